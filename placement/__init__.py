@@ -1,0 +1,1 @@
+"""Butterfly Placement: which providers can hold a workload, and who holds what."""

@@ -1,0 +1,1 @@
+"""HTTP: routes, microversions, parsing, bodies, errors, authentication and policy."""

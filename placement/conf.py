@@ -1,0 +1,154 @@
+"""Configuration options, and loading them."""
+
+import os
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from oslo_config import cfg, types
+from oslo_log import log
+
+from placement.objects.errors import BadSetup
+
+_NO_OWNER = "00000000-0000-0000-0000-000000000000"
+
+_OPTIONS: dict[str, list[cfg.Opt]] = {
+    "api": [
+        cfg.StrOpt(
+            "auth_strategy",
+            default="keystone",
+            choices=["keystone", "noauth2"],
+            ignore_case=True,
+            deprecated_group="DEFAULT",
+            help="How callers are identified. noauth2 believes any token, so it suits only tests.",
+        ),
+    ],
+    "placement_database": [
+        cfg.StrOpt("connection", secret=True, help="SQLAlchemy URL of the database. Required."),
+        cfg.StrOpt("connection_parameters", default="", help="Added to the URL's query, as a=1&b=2."),
+        cfg.BoolOpt("sync_on_startup", default=False, help="Bring the schema up to date at start-up."),
+        cfg.IntOpt("max_pool_size", default=5, min=0, help="Connections that each worker keeps open."),
+        cfg.IntOpt("max_overflow", default=50, min=-1, help="Further connections that a worker may open."),
+        cfg.IntOpt("pool_timeout", default=30, min=0, help="Seconds to wait for a free connection."),
+        cfg.IntOpt("connection_recycle_time", default=3600, help="Seconds before a connection is renewed."),
+        cfg.IntOpt(
+            "max_retries",
+            default=10,
+            help="How often `placement-manage db sync` tries again to connect; -1 is for ever.",
+        ),
+        cfg.IntOpt("retry_interval", default=10, min=0, help="Seconds between those tries."),
+        cfg.StrOpt("mysql_sql_mode", default="TRADITIONAL", help="SQL mode of MariaDB and MySQL sessions."),
+        cfg.BoolOpt("sqlite_synchronous", default=True, help="Whether SQLite flushes each commit to disk."),
+    ],
+    "placement": [
+        cfg.BoolOpt(
+            "randomize_allocation_candidates",
+            default=False,
+            help="Answer unranked searches from a random sample of all the hosts that fit.",
+        ),
+        cfg.IntOpt(
+            "max_allocation_candidates",
+            min=-1,
+            help="The most candidates in one answer. Unset, -1 or 0 means 100,000, or fewer where they "
+            "would pass about 64 MB, but never fewer than one for each host that fits.",
+        ),
+        cfg.StrOpt(
+            "allocation_candidates_generation_strategy",
+            default="breadth-first",
+            choices=["breadth-first", "depth-first"],
+            ignore_case=True,
+            help="breadth-first gives one candidate from every host before a second from any. "
+            "depth-first gives all of one host's before the next host's.",
+        ),
+        cfg.IntOpt(
+            "max_search_steps",
+            default=2_000_000,
+            min=1,
+            help="Work that one search may spend on combinations that lead nowhere, before it is refused.",
+        ),
+        cfg.IntOpt(
+            "cached_providers",
+            default=150_000,
+            min=0,
+            help="How many providers each worker keeps in memory. One takes 2 to 6 kB.",
+        ),
+        cfg.StrOpt(
+            "incomplete_consumer_project_id",
+            default=_NO_OWNER,
+            help="Project of consumers written before microversion 1.8, which cannot name one.",
+        ),
+        cfg.StrOpt(
+            "incomplete_consumer_user_id",
+            default=_NO_OWNER,
+            help="User of consumers written before microversion 1.8, which cannot name one.",
+        ),
+    ],
+    "scheduler": [
+        cfg.StrOpt(
+            "candidate_order",
+            default="none",
+            help="The weigher that ranks searches which name no `order`, such as nova's: "
+            "none, spread, pack, random or an installed one.",
+        ),
+        cfg.StrOpt("order", default="spread", help="The `order` of a POST /placements that names none."),
+        cfg.StrOpt(
+            "selection",
+            default="reweigh",
+            help="The `selection` of a POST /placements that names none: "
+            "reweigh, first_hosts or an installed selector.",
+        ),
+        cfg.IntOpt(
+            "host_subset_size",
+            default=1,
+            min=1,
+            help="The `host_subset_size` of a POST /placements that names none.",
+        ),
+        cfg.Opt(
+            "weighers",
+            type=types.Dict(types.Float()),
+            default={},
+            help="Weighers that count in every ranking, as name:weight,name:weight. "
+            "The weigher that `order` names has weight 1 unless it is listed here.",
+        ),
+    ],
+    "metrics": [
+        cfg.StrOpt(
+            "directory",
+            help="Where this service's workers pool their counters. "
+            "Unset, it is a private folder under the system's temporary one.",
+        ),
+    ],
+}
+
+
+def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
+    return list(_OPTIONS.items())
+
+
+def load(
+    arguments: Sequence[str] = (),
+    cli_options: Sequence[cfg.Opt] = (),
+    description: str | None = None,
+) -> cfg.ConfigOpts:
+    """Read --config-file, or $OS_PLACEMENT_CONFIG_DIR/placement.conf, or else oslo's usual places."""
+    conf = cfg.ConfigOpts()
+    log.register_options(conf)
+    conf.register_cli_opts(list(cli_options))
+    for group, options in _OPTIONS.items():
+        conf.register_opts(options, group)
+    folder = os.environ.get("OS_PLACEMENT_CONFIG_DIR")
+    try:
+        conf(
+            list(arguments),
+            project="placement",
+            version=version("butterfly-placement"),
+            description=description,
+            default_config_files=[str(Path(folder, "placement.conf"))] if folder else None,
+        )
+        # Values are parsed when first read. A bad one should stop start-up, not a request.
+        for group, options in _OPTIONS.items():
+            for option in options:
+                conf[group][option.dest]
+    except (cfg.Error, UnicodeDecodeError) as error:
+        raise BadSetup(f"The configuration cannot be read: {error}") from None
+    return conf

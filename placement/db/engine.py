@@ -1,0 +1,137 @@
+"""Engines for SQLite, PostgreSQL and MariaDB/MySQL, and what differs between them."""
+
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any
+
+import sqlalchemy as sa
+
+from placement.objects.errors import BadSetup
+
+_CONNECT_SECONDS = 3
+LOCK_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The [placement_database] options that shape an engine."""
+
+    connection: str
+    connection_parameters: str = ""
+    max_pool_size: int = 5
+    max_overflow: int = 50
+    pool_timeout: int = 30
+    connection_recycle_time: int = 3600
+    mysql_sql_mode: str = "TRADITIONAL"
+    sqlite_synchronous: bool = True
+
+
+@dataclass(frozen=True)
+class Flavour:
+    driver: str
+    begin_snapshot: tuple[str, ...]
+    begin_write: tuple[str, ...]
+    # Error codes of a transaction that lost to a rival, was undone, and may run again.
+    lost_race_codes: frozenset[object]
+
+
+# Writers read committed rows, so that what they see after queueing for a tree is current.
+# PostgreSQL's settings are per transaction, which is what PgBouncer needs.
+FLAVOURS = {
+    "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
+    "postgresql": Flavour(
+        "psycopg2",
+        ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off",),
+        ("BEGIN ISOLATION LEVEL READ COMMITTED",),
+        frozenset({"40001", "40P01", "55P03"}),
+    ),
+    "mysql": Flavour(
+        "pymysql",
+        ("START TRANSACTION READ ONLY",),
+        ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
+        frozenset({1020, 1205, 1213}),
+    ),
+}
+
+
+def error_code(error: sa.exc.DBAPIError) -> object:
+    cause: Any = error.orig
+    own_code = getattr(cause, "pgcode", None) or getattr(cause, "sqlite_errorcode", None)
+    return own_code or next(iter(cause.args), None)
+
+
+def parse_url(text: str, parameters: str = "") -> sa.URL:
+    """The URL with the driver that is tested, whichever one it names."""
+    try:
+        url = sa.make_url(text.strip()).update_query_string(parameters, append=True)
+    except (sa.exc.ArgumentError, ValueError):
+        raise BadSetup("The database URL is not of the form engine://user:password@host/name.") from None
+    backend = url.get_backend_name().replace("mariadb", "mysql")
+    if backend not in FLAVOURS:
+        raise BadSetup(f"The database engine {backend!r} is not one of sqlite, postgresql and mysql.")
+    if backend == "sqlite" and url.database in (None, "", ":memory:"):
+        raise BadSetup("An SQLite database must be a file, as in sqlite:////var/lib/placement/placement.db.")
+    if backend == "mysql":
+        url = url.update_query_dict({"charset": "utf8mb4"})  # MySQL's "utf8" lacks most of Unicode
+    # devstack names a statistics plug-in that it installs only in its own environment.
+    installed = entry_points(group="sqlalchemy.plugins").names
+    plugins = [name for name in url.normalized_query.get("plugin", ()) if name in installed]
+    url = url.difference_update_query(["plugin"]).update_query_pairs([("plugin", name) for name in plugins])
+    return url.set(drivername=f"{backend}+{FLAVOURS[backend].driver}")
+
+
+def create_engine(settings: Settings) -> sa.Engine:
+    """An engine in autocommit: a lone read costs one round trip, and transactions are begun by name."""
+    url = parse_url(settings.connection, settings.connection_parameters)
+    backend = url.get_backend_name()
+    try:
+        engine = sa.create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",
+            skip_autocommit_rollback=True,
+            hide_parameters=True,
+            pool_size=settings.max_pool_size,
+            max_overflow=settings.max_overflow,
+            pool_timeout=settings.pool_timeout,
+            pool_recycle=settings.connection_recycle_time,
+            pool_use_lifo=True,
+            **_driver_options(url),
+        )
+    except ModuleNotFoundError as error:
+        raise BadSetup(f"{error.name} is missing: install butterfly-placement's `mysql` extra.") from None
+
+    @sa.event.listens_for(engine, "connect")
+    def prepare_session(connection: Any, _: object) -> None:
+        if backend == "sqlite":
+            _prepare_sqlite(connection.cursor(), settings)
+        elif backend == "mysql":
+            _prepare_mysql(connection.cursor(), settings)
+
+    return engine
+
+
+def _driver_options(url: sa.URL) -> dict[str, Any]:
+    if url.get_backend_name() == "sqlite":
+        return {"connect_args": {"timeout": LOCK_WAIT_SECONDS}}
+    options: dict[str, Any] = {}
+    defaults = {"connect_timeout": _CONNECT_SECONDS}
+    if url.get_backend_name() == "postgresql":
+        defaults |= {"keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 10_000}
+        options["executemany_mode"] = "values_plus_batch"
+    return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
+
+
+def _prepare_sqlite(cursor: Any, settings: Settings) -> None:
+    cursor.execute("PRAGMA foreign_keys = ON")
+    cursor.execute(f"PRAGMA synchronous = {'FULL' if settings.sqlite_synchronous else 'OFF'}")
+
+
+def _prepare_mysql(cursor: Any, settings: Settings) -> None:
+    cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    cursor.execute(
+        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
+        (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
+    )
+    if cursor.execute("SHOW VARIABLES WHERE Variable_name = 'wsrep_on' AND Value = 'ON'"):
+        # Galera: see every write that any node has acknowledged.
+        cursor.execute("SET wsrep_sync_wait = 7")

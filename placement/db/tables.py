@@ -1,0 +1,180 @@
+"""The schema. Classes, traits and aggregates are stored by name, so no worker keeps a map of their ids."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+
+
+class ExactText(sa.TypeDecorator[str]):
+    """Text that compares byte for byte on every engine, letter case and trailing spaces included."""
+
+    impl = sa.String
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[Any]:
+        if dialect.name == "mysql":
+            collation = "utf8mb4_nopad_bin" if getattr(dialect, "is_mariadb", False) else "utf8mb4_0900_bin"
+            return mysql.VARCHAR(self.length, charset="utf8mb4", collation=collation)
+        return sa.String(self.length, collation="C" if dialect.name == "postgresql" else None)
+
+
+def now() -> datetime:
+    """The present as the tables store it: UTC, in whole seconds."""
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+
+
+def new_revision() -> int:
+    """A token for a tree's state. It is random, so a restored backup or a reused id cannot repeat one."""
+    return secrets.randbits(63)
+
+
+def changed_at(table: sa.FromClause) -> sa.Label[datetime]:
+    return sa.func.coalesce(table.c.updated_at, table.c.created_at).label("changed_at")
+
+
+def _times() -> list[sa.Column[datetime]]:
+    return [sa.Column("created_at", sa.DateTime, nullable=False), sa.Column("updated_at", sa.DateTime)]
+
+
+def _provider_and_root() -> list[sa.schema.SchemaItem]:
+    """A row's provider, with a copy of its root that follows it when it is re-parented."""
+    return [
+        sa.Column("provider_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("root_id", sa.Integer, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["provider_id", "root_id"], ["providers.id", "providers.root_id"], onupdate="CASCADE"
+        ),
+    ]
+
+
+resource_classes = sa.Table(
+    "resource_classes",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),  # only gives the order of listing
+    sa.Column("name", ExactText(255), nullable=False, unique=True),
+    *_times(),
+)
+
+traits = sa.Table("traits", metadata, sa.Column("name", ExactText(255), primary_key=True), *_times())
+
+providers = sa.Table(
+    "providers",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("uuid", ExactText(36), nullable=False, unique=True),
+    sa.Column("name", ExactText(200), nullable=False, unique=True),
+    sa.Column("generation", sa.BigInteger, nullable=False),
+    sa.Column("parent_id", sa.Integer, sa.ForeignKey("providers.id"), index=True),
+    # A root names itself. This is null only inside the transaction that creates or deletes one.
+    sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id"), index=True),
+    *_times(),
+    sa.UniqueConstraint("id", "root_id"),
+)
+
+# One row per root. Writers queue on it, and workers cache a tree for as long as its revision stands.
+trees = sa.Table(
+    "trees",
+    metadata,
+    sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id"), primary_key=True, autoincrement=False),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+)
+
+inventories = sa.Table(
+    "inventories",
+    metadata,
+    *_provider_and_root(),
+    sa.Column(
+        "resource_class",
+        ExactText(255),
+        sa.ForeignKey("resource_classes.name", onupdate="CASCADE"),
+        primary_key=True,
+    ),
+    sa.Column("total", sa.Integer, nullable=False),
+    sa.Column("reserved", sa.Integer, nullable=False),
+    sa.Column("min_unit", sa.Integer, nullable=False),
+    sa.Column("max_unit", sa.Integer, nullable=False),
+    sa.Column("step_size", sa.Integer, nullable=False),
+    sa.Column("allocation_ratio", sa.Double, nullable=False),
+    # Both are derived, so that no search does arithmetic on ratios or sums allocations.
+    sa.Column("capacity", sa.BigInteger, nullable=False),
+    sa.Column("used", sa.BigInteger, nullable=False),
+    *_times(),
+    sa.CheckConstraint("used >= 0 AND capacity >= 0", name="amounts"),
+    sa.CheckConstraint("min_unit >= 1 AND max_unit >= 1 AND step_size >= 1", name="units"),
+    sa.Index(None, "resource_class", "root_id"),
+)
+
+provider_traits = sa.Table(
+    "provider_traits",
+    metadata,
+    *_provider_and_root(),
+    sa.Column("trait", ExactText(255), sa.ForeignKey("traits.name"), primary_key=True),
+    sa.Index(None, "trait", "root_id", "provider_id"),
+)
+
+provider_aggregates = sa.Table(
+    "provider_aggregates",
+    metadata,
+    *_provider_and_root(),
+    sa.Column("aggregate", ExactText(36), primary_key=True),
+    sa.Index(None, "aggregate", "root_id", "provider_id"),
+    sa.Index(None, "root_id", "aggregate"),
+)
+
+# A consumer exists exactly as long as it holds an allocation.
+consumers = sa.Table(
+    "consumers",
+    metadata,
+    sa.Column("uuid", ExactText(36), primary_key=True),
+    sa.Column("project_id", ExactText(255), nullable=False),
+    sa.Column("user_id", ExactText(255), nullable=False),
+    sa.Column("consumer_type", ExactText(255)),
+    sa.Column("workload", ExactText(255), index=True),
+    # The consumer whose allocations and workload this one took over, as in nova's moves.
+    sa.Column("stands_in_for", ExactText(36), index=True),
+    sa.Column("generation", sa.BigInteger, nullable=False),
+    *_times(),
+    sa.Index(None, "project_id", "user_id"),
+)
+
+allocations = sa.Table(
+    "allocations",
+    metadata,
+    sa.Column("consumer_uuid", ExactText(36), sa.ForeignKey("consumers.uuid"), primary_key=True),
+    sa.Column("provider_id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("resource_class", ExactText(255), primary_key=True),
+    sa.Column("amount", sa.Integer, nullable=False),
+    sa.ForeignKeyConstraint(
+        ["provider_id", "resource_class"],
+        ["inventories.provider_id", "inventories.resource_class"],
+        onupdate="CASCADE",
+    ),
+    sa.CheckConstraint("amount >= 1", name="amount"),
+    sa.Index(None, "provider_id", "resource_class"),
+)
+
+affinity_rules = sa.Table(
+    "affinity_rules",
+    metadata,
+    sa.Column("name", ExactText(255), primary_key=True),
+    sa.Column("first_workload", ExactText(255), nullable=False, index=True),
+    sa.Column("second_workload", ExactText(255), nullable=False, index=True),
+    sa.Column("policy", ExactText(32), nullable=False),
+    sa.Column("weight", sa.Double, nullable=False),
+    # Claims under a hard affinity rule queue on this, since they may share no tree.
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    *_times(),
+)

@@ -1,0 +1,1 @@
+"""Copying a cloud in from, and back out to, an OpenStack Placement database."""

@@ -1,0 +1,1 @@
+"""Plain values and rules, with no knowledge of HTTP or SQL."""
