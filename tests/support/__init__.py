@@ -1,0 +1,1 @@
+"""Servers, services and a client, shared by the tests and the benchmarks."""
