@@ -1,0 +1,45 @@
+"""How writers queue: each first replaces the revision of every tree that it will touch, in id order."""
+
+from collections.abc import Callable, Collection, Iterable
+
+import sqlalchemy as sa
+from more_itertools import chunked
+
+from placement.db.bulk import CHUNK, KEYS
+from placement.db.database import LostRace
+from placement.db.tables import new_revision, trees
+
+_EVERY_TREE = sa.select(trees.c.root_id).order_by(trees.c.root_id).with_for_update()
+_QUEUE_IN_ORDER = _EVERY_TREE.where(trees.c.root_id.in_(KEYS))
+_REVISE = trees.update().where(trees.c.root_id.in_(KEYS)).values(revision=sa.bindparam("new"))
+
+
+def lock_trees(connection: sa.Connection, roots: Iterable[int]) -> frozenset[int]:
+    """Take these trees for the rest of the transaction.
+
+    It is an update because that also outdates cached trees, and because Galera's nodes see no other lock.
+    """
+    locked = frozenset(roots)
+    for keys in chunked(sorted(locked), CHUNK):
+        if len(keys) > 1:  # an UPDATE takes its rows in any order
+            connection.execute(_QUEUE_IN_ORDER, {"keys": keys})
+        if connection.execute(_REVISE, {"keys": keys, "new": new_revision()}).rowcount != len(keys):
+            raise LostRace
+    return locked
+
+
+def confirm_locked(roots: Iterable[int], locked: Collection[int]) -> None:
+    """Roots are looked up before they are locked, and a rival may have moved a provider in between."""
+    if any(root not in locked for root in roots):
+        raise LostRace
+
+
+def lock_trees_of(connection: sa.Connection, find_roots: Callable[[], Iterable[int]]) -> frozenset[int]:
+    locked = lock_trees(connection, find_roots())
+    confirm_locked(find_roots(), locked)
+    return locked
+
+
+def pause_writers(connection: sa.Connection) -> None:
+    """Make every other writer on this database node wait, and leave cached trees valid."""
+    connection.execute(_EVERY_TREE)
