@@ -59,7 +59,7 @@ def upgrade() -> None:
         _required("name", ExactText(200), unique=True),
         _required("generation", sa.BigInteger),
         sa.Column("parent_id", sa.Integer, sa.ForeignKey("providers.id")),
-        sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id")),
+        _required("root_id", sa.Integer),
         *_times(),
         sa.UniqueConstraint("id", "root_id"),
         indexes=(("parent_id",), ("root_id",)),

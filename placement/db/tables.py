@@ -78,8 +78,8 @@ providers = sa.Table(
     sa.Column("name", ExactText(200), nullable=False, unique=True),
     sa.Column("generation", sa.BigInteger, nullable=False),
     sa.Column("parent_id", sa.Integer, sa.ForeignKey("providers.id"), index=True),
-    # A root names itself. This is null only inside the transaction that creates or deletes one.
-    sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id"), index=True),
+    # A root names itself. There is no foreign key, as MariaDB could then neither insert nor delete a root.
+    sa.Column("root_id", sa.Integer, nullable=False, index=True),
     *_times(),
     sa.UniqueConstraint("id", "root_id"),
 )
