@@ -1,1 +1,1 @@
-"""Copying a cloud in from, and back out to, an OpenStack Placement database."""
+"""Moving a whole database in from OpenStack Placement, and back out to it."""

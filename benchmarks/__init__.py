@@ -1,0 +1,1 @@
+"""Times this service beside OpenStack Placement. Run `python -m benchmarks --help`."""

@@ -1,0 +1,90 @@
+"""Reading and writing whole tables, a batch at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+
+T = TypeVar("T")
+Values = dict[str, Any]
+Batch = tuple[sa.Table, list[Values]]
+
+_BATCH_ROWS = 5_000
+_SQLITE_CACHE_KIB = 65_536
+
+_FOREIGN_KEYS = sa.text(
+    "SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) FROM pg_constraint "
+    "WHERE contype = 'f' AND conrelid = ANY(CAST(:tables AS regclass[]))"
+)
+
+
+def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Any]:
+    """The query's rows. On MySQL the connection can do nothing else until they are all read."""
+    with connection.execute(query, execution_options={"yield_per": _BATCH_ROWS}) as result:
+        for rows in result.partitions():
+            yield from rows
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, _BATCH_ROWS)):
+        yield chunk
+
+
+def batches(table: sa.Table, rows: Iterable[Values]) -> Iterator[Batch]:
+    return ((table, chunk) for chunk in chunks(rows))
+
+
+def count(connection: sa.Connection, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(table).where(*conditions)).scalar_one()
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
+    if connection.dialect.name != "postgresql":
+        connection.execute(table.insert(), rows)
+        return
+    # One JSON value goes in several times faster than psycopg2 can quote the rows.
+    columns = ", ".join(rows[0])
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({columns}) "
+        f"SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)",
+        (msgspec.json.encode(rows).decode(),),
+    )
+
+
+@contextmanager
+def loading(connection: sa.Connection, tables: Sequence[sa.Table]) -> Iterator[None]:
+    """Ready a transaction for many rows that bring their own ids."""
+    if connection.dialect.name == "postgresql":
+        with _foreign_keys_checked_last(connection, tables):
+            yield
+        _advance_sequences(connection, tables)
+        return
+    if connection.dialect.name == "mysql":
+        # Upstream's VCPU has the id 0, which would otherwise ask for the next free one.
+        connection.exec_driver_sql("SET sql_mode = 'TRADITIONAL,NO_AUTO_VALUE_ON_ZERO'")
+    else:
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{_SQLITE_CACHE_KIB}")
+    yield
+
+
+@contextmanager
+def _foreign_keys_checked_last(connection: sa.Connection, tables: Sequence[sa.Table]) -> Iterator[None]:
+    """PostgreSQL checks a new key in one join, but a standing key row by row. A rollback restores them."""
+    keys = connection.execute(_FOREIGN_KEYS, {"tables": [table.name for table in tables]}).all()
+    for table, name, _ in keys:
+        connection.exec_driver_sql(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+    yield
+    for table, name, definition in keys:
+        connection.exec_driver_sql(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+
+
+def _advance_sequences(connection: sa.Connection, tables: Sequence[sa.Table]) -> None:
+    for table in tables:
+        if "id" in table.c:
+            sequence = sa.func.pg_get_serial_sequence(table.name, "id")
+            next_id = sa.func.coalesce(sa.func.max(table.c.id), 0) + 1
+            connection.execute(sa.select(sa.func.setval(sequence, next_id, False)))

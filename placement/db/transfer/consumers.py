@@ -1,0 +1,142 @@
+"""Upstream's consumers and allocations, as rows of our tables."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from placement.db import tables
+from placement.db.transfer import bulk, upstream
+from placement.db.transfer.bulk import Batch, Values
+from placement.db.transfer.fleet import Fleet
+from placement.db.transfer.notices import Notice
+from placement.db.transfer.tidying import Tidier
+
+
+class Owner(NamedTuple):
+    project_id: str
+    user_id: str
+
+
+def _holdings() -> sa.Executable:
+    """Every allocation with its consumer, if it has one. All spellings of a UUID come together."""
+    allocation, consumer = upstream.allocations.c, upstream.consumers.c
+    digits = sa.func.lower(sa.func.trim(allocation.consumer_id))
+    for decoration in ("urn:uuid:", "-", "{", "}"):
+        digits = sa.func.replace(digits, decoration, "")
+    return (
+        sa.select(
+            digits.label("digits"),
+            allocation.consumer_id,
+            allocation.resource_provider_id,
+            allocation.resource_class_id,
+            allocation.used,
+            consumer.id,
+            consumer.project_id,
+            consumer.user_id,
+            consumer.consumer_type_id,
+            consumer.generation,
+            sa.func.coalesce(consumer.created_at, allocation.created_at).label("created_at"),
+            consumer.updated_at,
+        )
+        .outerjoin_from(upstream.allocations, upstream.consumers, consumer.uuid == allocation.consumer_id)
+        .order_by("digits")
+    )
+
+
+_IDLE_CONSUMERS = sa.select(upstream.consumers.c.uuid).where(
+    ~sa.exists().where(upstream.allocations.c.consumer_id == upstream.consumers.c.uuid)
+)
+
+
+class Consumers:
+    """Streams both tables, so memory does not grow with them."""
+
+    def __init__(self, source: sa.Connection, tidier: Tidier, fleet: Fleet, default_owner: Owner) -> None:
+        self._source = source
+        self._tidier = tidier
+        self._fleet = fleet
+        self._default_owner = default_owner
+        consumer = upstream.consumers.c
+        self._projects = self._read_names("project", upstream.projects.c.external_id, consumer.project_id)
+        self._users = self._read_names("user", upstream.users.c.external_id, consumer.user_id)
+        self._types = self._read_names(
+            "consumer type", upstream.consumer_types.c.name, consumer.consumer_type_id
+        )
+
+    def batches(self) -> Iterator[Batch]:
+        for (spelling,) in bulk.stream(self._source, _IDLE_CONSUMERS):
+            self._tidier.leave_out(tables.consumers, Notice.CONSUMER_WITHOUT_ALLOCATIONS, repr(spelling))
+        for chunk in bulk.chunks(self._consumers_with_allocations()):
+            yield tables.consumers, [consumer for consumer, _ in chunk]
+            yield tables.allocations, [row for _, allocations in chunk for row in allocations]
+
+    def _read_names(self, kind: str, name: Any, reference: sa.Column[int]) -> dict[int, str]:
+        in_use = set(self._source.scalars(sa.select(reference).distinct()))
+        names = {}
+        for name_id, text in self._source.execute(sa.select(name.table.c.id, name)):
+            if name_id in in_use:
+                names[name_id] = self._tidier.text(kind, text)
+            else:
+                self._tidier.note(Notice.UNUSED_RECORD, f"{kind} {text!r}")
+        return names
+
+    def _consumers_with_allocations(self) -> Iterator[tuple[Values, list[Values]]]:
+        for uuid, rows in self._rows_by_consumer():
+            records = {row.id: row for row in rows if row.id is not None}
+            self._tidier.surplus[tables.consumers] -= len(records)
+            if allocations := self._allocations(uuid, rows):
+                self._tidier.surplus[tables.consumers] += 1
+                # Of two spellings the higher generation stands, since a generation must never go back.
+                latest = max(records.values(), key=lambda row: (row.generation, row.id), default=rows[0])
+                yield self._consumer(uuid, latest), allocations
+            elif records:
+                self._tidier.note(Notice.CONSUMER_WITHOUT_ALLOCATIONS, repr(uuid))
+
+    def _rows_by_consumer(self) -> Iterator[tuple[str, list[Any]]]:
+        for _, alike in groupby(bulk.stream(self._source, _holdings()), itemgetter(0)):
+            by_spelling: dict[str, list[Any]] = {}
+            for row in alike:
+                by_spelling.setdefault(row[1], []).append(row)
+            by_uuid: dict[str, list[Any]] = {}
+            for spelling, rows in by_spelling.items():
+                by_uuid.setdefault(self._tidier.uuid("consumer", spelling), []).extend(rows)
+            yield from by_uuid.items()
+
+    def _consumer(self, uuid: str, row: Any) -> Values:
+        project, user = self._projects.get(row.project_id), self._users.get(row.user_id)
+        if project is None or user is None:
+            self._tidier.note(Notice.CONSUMER_WITHOUT_OWNER, uuid)
+        return {
+            "uuid": uuid,
+            "project_id": self._default_owner.project_id if project is None else project,
+            "user_id": self._default_owner.user_id if user is None else user,
+            "consumer_type": self._types.get(row.consumer_type_id),
+            "generation": row.generation or 0,
+            **self._tidier.times(row.created_at, row.updated_at),
+        }
+
+    def _allocations(self, uuid: str, rows: list[Any]) -> list[Values]:
+        held: dict[tuple[int, int], Values] = {}
+        for _, _, provider_id, class_id, amount, *_ in rows:
+            provider = self._fleet.providers.get(provider_id)
+            name = self._fleet.class_names.get(class_id)
+            earlier = held.get((provider_id, class_id))
+            if provider and amount > 0 and not earlier:
+                held[provider_id, class_id] = {
+                    "consumer_uuid": uuid,
+                    "provider_id": provider.id,
+                    "resource_class": name,
+                    "amount": amount,
+                }
+                continue
+            notice = Notice.EMPTY_ALLOCATION if provider else Notice.DANGLING_ROW
+            if earlier and amount > 0:
+                earlier["amount"] += amount
+                notice = Notice.REPEATED_ALLOCATION
+            what = f"{amount} {name or f'of class id {class_id}'}"
+            subject = f"{what} for consumer {uuid} on {provider or f'provider id {provider_id}'}"
+            self._tidier.leave_out(tables.allocations, notice, subject)
+        return list(held.values())
