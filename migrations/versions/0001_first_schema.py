@@ -65,7 +65,9 @@ def upgrade() -> None:
         indexes=(("parent_id",), ("root_id",)),
     )
     _create(
-        "trees", _key("root_id", sa.Integer, sa.ForeignKey("providers.id")), _required("revision", sa.BigInteger)
+        "trees",
+        _key("root_id", sa.Integer, sa.ForeignKey("providers.id")),
+        _required("revision", sa.BigInteger),
     )
     _create(
         "inventories",

@@ -56,12 +56,12 @@ class Catalog:
         if unknown := self.unknown(connection, names):
             raise BadInput(f"No such {self.noun} {', '.join(unknown)}.")
 
-    def add(self, connection: sa.Connection, name: str) -> bool:
-        """Whether the name is new."""
-        is_new = bool(self.unknown(connection, [name]))
-        if is_new:
-            connection.execute(self._table.insert(), {"name": name, "created_at": now()})
-        return is_new
+    def add(self, connection: sa.Connection, name: str) -> tuple[bool, datetime]:
+        """Whether the name is new, and when it last changed."""
+        for _, when in rows_for(connection, self._named, [name]):
+            return False, when
+        connection.execute(self._table.insert(), {"name": name, "created_at": now()})
+        return True, now()
 
     def delete(self, connection: sa.Connection, name: str) -> None:
         self._require_custom(connection, name, "delete")

@@ -38,7 +38,9 @@ class Database:
     @classmethod
     def from_options(cls, options: Any) -> Self:
         if not options.connection:
-            raise BadSetup("No database is configured: set [placement_database] connection in placement.conf.")
+            raise BadSetup(
+                "No database is configured: set [placement_database] connection in placement.conf."
+            )
         return cls(Settings(**{field.name: options[field.name] for field in fields(Settings)}))
 
     def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -21,6 +21,10 @@ class RepeatedParameter(BadInput):
     pass
 
 
+class ProviderUnknown(BadInput):
+    pass
+
+
 class SearchTooHard(BadInput):
     pass
 

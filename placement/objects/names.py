@@ -9,6 +9,8 @@ STANDARD_CLASSES: tuple[str, ...] = tuple(os_resource_classes.STANDARDS)
 STANDARD_TRAITS: tuple[str, ...] = tuple(sorted(os_traits.get_traits()))
 POOL_TRAIT = "MISC_SHARES_VIA_AGGREGATE"
 CUSTOM_PREFIX = "CUSTOM_"
+# How a consumer without a type reads.
+UNKNOWN_TYPE = "unknown"
 
 _UUID = re.compile(
     r"(?:urn:uuid:)?\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"

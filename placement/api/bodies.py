@@ -1,0 +1,151 @@
+"""Reading JSON bodies. Each is declared once, with fields marked by the version that brought them."""
+
+import json
+import operator
+import re
+import types
+from collections.abc import Mapping
+from functools import cache, reduce
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+from msgspec import NODEFAULT, UNSET, Meta, Struct
+
+from placement.api.versions import Feature, Version
+from placement.objects.errors import BadInput
+from placement.objects.names import canonical_uuid
+
+T = TypeVar("T")
+
+
+class Body(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+def since(feature: Feature, description: str | None = None) -> Meta:
+    """Marks a field that earlier versions do not have. Their bodies read it as UNSET."""
+    return Meta(
+        description=description, extra={"since": feature}, extra_json_schema={"x-since": feature.version}
+    )
+
+
+def matching(pattern: str, longest: int) -> Meta:
+    # Python's $ lets a final newline through, and JSON Schema has no \Z.
+    schema = {"pattern": f"^{pattern}$"}
+    return Meta(pattern=rf"^{pattern}\Z", min_length=1, max_length=longest, extra_json_schema=schema)
+
+
+NOT_EMPTY = Meta(min_length=1)
+# These two are checked by `uuid_in` and `by_class`, whose messages can name a key.
+Uuid = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
+ClassKey = Annotated[str, Meta(extra_json_schema={"pattern": "^[A-Z0-9_]+$"})]
+UpperName = Annotated[str, matching("[A-Z0-9_]+", 255)]
+CustomName = Annotated[str, matching("CUSTOM_[A-Z0-9_]+", 255)]
+Text = Annotated[str, Meta(min_length=1, max_length=255)]
+LABEL_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.:-]{0,254}"  # the name of a workload or a rule
+Label = Annotated[str, matching(LABEL_PATTERN, 255)]
+
+_CLASS_NAME = re.compile("[A-Z0-9_]{1,255}")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def invalid(problem: str) -> BadInput:
+    return BadInput(f"JSON does not validate: {problem}")
+
+
+def decode(data: bytes, shape: type[T], version: Version) -> T:
+    try:
+        value = json.loads(data, parse_float=_number, object_pairs_hook=_object)
+    except ValueError as error:
+        raise BadInput(f"Malformed JSON: {error}") from None
+    except RecursionError:
+        raise BadInput("Malformed JSON: it is nested too deeply.") from None
+    _check_text("$", value)
+    return convert(value, shape_at(shape, version))  # type: ignore[no-any-return]
+
+
+def convert(value: object, shape: Any, field: str = "$") -> Any:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        problem = re.sub("Expected (`[a-z]+`) of length >= 1", r"The \1 should be non-empty", str(error))
+        raise invalid(problem if field == "$" else f"{problem} - at `{field}`") from None
+
+
+def uuid_in(text: str, field: str) -> str:
+    uuid = canonical_uuid(text)
+    if uuid is None:
+        raise invalid(f"{text!r} is not a 'uuid' - at `{field}`")
+    return uuid
+
+
+def uuids_in(texts: list[str], field: str) -> list[str]:
+    uuids: dict[str, None] = {}
+    for text in texts:
+        if (uuid := uuid_in(text, field)) in uuids:
+            raise invalid(f"{uuid} is given twice, so there are non-unique elements - at `{field}`")
+        uuids[uuid] = None
+    return list(uuids)
+
+
+def by_uuid(mapping: Mapping[str, T], field: str) -> dict[str, T]:
+    return dict(zip(uuids_in(list(mapping), field), mapping.values(), strict=True))
+
+
+def by_class(mapping: Mapping[str, T], field: str) -> Mapping[str, T]:
+    for name in mapping:
+        if not _CLASS_NAME.fullmatch(name):
+            raise invalid(f"{name!r} is not a resource class, which has only A-Z, 0-9 and _ - at `{field}`")
+    return mapping
+
+
+@cache
+def shape_at(shape: Any, version: Version) -> Any:
+    """The type without the fields that this version lacks."""
+    origin, parts = get_origin(shape), get_args(shape)
+    if origin is Annotated:
+        return Annotated[shape_at(parts[0], version), *parts[1:]]
+    if origin in (Union, types.UnionType):
+        return reduce(operator.or_, [shape_at(part, version) for part in parts])
+    if origin not in (None, Literal):
+        return origin[tuple(shape_at(part, version) for part in parts)]
+    if not isinstance(shape, type) or not issubclass(shape, Body):
+        return shape
+    fields, absent = [], {}
+    for field in msgspec.structs.fields(shape):
+        if _feature_of(field.type) in version:
+            default = () if field.default is NODEFAULT else (field.default,)
+            fields.append((field.name, shape_at(field.type, version), *default))
+        else:
+            absent[field.name] = UNSET
+    return msgspec.defstruct(shape.__name__, fields, bases=(Body,), kw_only=True, namespace=absent)
+
+
+def _feature_of(annotation: Any) -> Feature | None:
+    parts = get_args(annotation)
+    if get_origin(annotation) is Annotated:
+        return next((meta.extra["since"] for meta in parts[1:] if meta.extra), None)
+    return _feature_of(parts[0]) if get_origin(annotation) is Union else None
+
+
+def _number(text: str) -> float:
+    """In JSON, 8.0 is an integer."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = {}
+    for key, value in pairs:
+        if key in members:
+            raise invalid(f"the key {key!r} is given twice")
+        _check_text(key, key)
+        _check_text(key, value)
+        members[key] = value
+    return members
+
+
+def _check_text(field: str, value: object) -> None:
+    for item in value if isinstance(value, list) else (value,):
+        if isinstance(item, str) and _UNSTORABLE.search(item):
+            raise invalid(f"text may not hold NUL or a lone surrogate - at `{field}`")

@@ -1,0 +1,117 @@
+"""How each refusal looks over HTTP: the one table of statuses and codes, and the error body."""
+
+import html
+from http import HTTPStatus
+from typing import Annotated, Any
+
+import falcon
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from placement.api.bodies import since
+from placement.api.versions import LATEST, OLDEST, Feature, UnknownVersion, Version
+from placement.objects import errors
+from placement.objects.explanation import Explanation, NoValidHost
+
+_LONGEST_DETAIL = 2000
+_RETRY_AFTER_SECONDS = 2
+
+
+class HttpError(errors.PlacementError):
+    """A refusal that is about HTTP itself."""
+
+    def __init__(self, status: int, detail: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.headers = status, headers or {}
+
+
+# The nearest base class decides. A feature marks a code that earlier versions do not give.
+_ANSWERS: dict[type[Exception], tuple[int, str | None, Feature | None]] = {
+    Exception: (500, None, None),
+    errors.BadInput: (400, None, None),
+    errors.BadQueryValue: (400, "query.bad_value", None),
+    errors.MissingQueryValue: (400, "query.missing_value", None),
+    errors.RepeatedParameter: (400, "query.duplicate_key", None),
+    errors.ProviderUnknown: (400, "resource_provider.not_found", None),
+    errors.SearchTooHard: (400, "query.too_hard", None),
+    errors.NotFound: (404, None, None),
+    UnknownVersion: (406, None, None),
+    errors.Conflict: (409, None, None),
+    errors.StaleGeneration: (409, "concurrent_update", None),
+    errors.DuplicateProvider: (409, "duplicate_name", None),
+    errors.ProviderInUse: (409, "resource_provider.inuse", None),
+    errors.ProviderHasChildren: (409, "resource_provider.cannot_delete_parent", None),
+    errors.InventoryInUse: (409, "inventory.inuse", None),
+    errors.CapacityExceeded: (409, "capacity_exceeded", Feature.EXPLANATIONS),
+    errors.UnitConstraint: (409, "unit_constraint", Feature.EXPLANATIONS),
+    errors.InventoryMissing: (409, "inventory.missing", Feature.EXPLANATIONS),
+    errors.AffinityViolation: (409, "affinity_violation", None),
+    NoValidHost: (409, "no_valid_host", None),
+    errors.Unavailable: (503, None, None),
+    errors.BadSetup: (503, None, None),
+}
+
+
+class Error(Struct):
+    status: int
+    title: str
+    detail: str
+    request_id: str
+    code: Annotated[str, since(Feature.ERROR_CODES)] | UnsetType = UNSET
+    min_version: str | UnsetType = UNSET
+    max_version: str | UnsetType = UNSET
+    explanation: Annotated[Explanation, since(Feature.SCHEDULING)] | UnsetType = UNSET
+    fitted: (
+        Annotated[int, since(Feature.SCHEDULING, "How many of a batch would have fitted.")] | UnsetType
+    ) = UNSET
+
+
+class Errors(Struct):
+    errors: list[Error]
+
+
+def classify(error: Exception, version: Version = LATEST) -> tuple[int, str]:
+    """The status and the code."""
+    status, code, feature = next(_ANSWERS[kind] for kind in type(error).__mro__ if kind in _ANSWERS)
+    code = code if code and feature in version else "undefined_code"
+    return error.status if isinstance(error, HttpError) else status, f"placement.{code}"
+
+
+def render(
+    error: Exception, request: falcon.Request, response: falcon.Response, version: Version, request_id: str
+) -> None:
+    status, code = classify(error, version)
+    detail = (
+        one_line(str(error))
+        if status != 500
+        else f"An internal error occurred. It is logged as {request_id}."
+    )
+    body = Error(
+        status, HTTPStatus(status).phrase, detail, request_id, version.shows(Feature.ERROR_CODES, code)
+    )
+    if isinstance(error, UnknownVersion):
+        body.min_version, body.max_version = OLDEST.text, LATEST.text
+    elif isinstance(error, NoValidHost):
+        body.explanation, body.fitted = error.explanation, error.fitted
+    elif isinstance(error, HttpError):
+        response.set_headers(error.headers)
+    if status == 503:
+        response.retry_after = _RETRY_AFTER_SECONDS
+    response.status = status
+    response.content_type, response.data = _in_accepted_type(body, request)
+
+
+def one_line(text: str) -> str:
+    """Callers' text, made safe for a log or a terminal."""
+    shown = text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "..."
+    return shown if shown.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown)
+
+
+def _in_accepted_type(body: Error, request: falcon.Request) -> tuple[str, Any]:
+    if request.client_accepts_json:
+        return falcon.MEDIA_JSON, msgspec.json.encode(Errors([body]))
+    heading = f"{body.status} {body.title}"
+    if request.client_accepts("text/html"):
+        page = f"<html><body><h1>{heading}</h1><p>{html.escape(body.detail)}</p></body></html>\n"
+        return "text/html; charset=UTF-8", page.encode()
+    return "text/plain; charset=UTF-8", f"{heading}\n\n{body.detail}\n".encode()

@@ -1,0 +1,71 @@
+"""Reading allocations."""
+
+from typing import Annotated
+
+from msgspec import UNSET, Struct, UnsetType
+
+from placement.api.bodies import Uuid, since
+from placement.api.handlers.providers import provider_in_path
+from placement.api.operation import Call, Reply
+from placement.api.versions import Feature
+from placement.db import holdings
+from placement.objects.names import UNKNOWN_TYPE, canonical_uuid
+
+
+class HeldOnProvider(Struct, gc=False):
+    resources: dict[str, int]
+    generation: int
+
+
+class ConsumerAllocations(Struct):
+    """An unknown consumer has only `allocations`, which is empty."""
+
+    allocations: dict[Uuid, HeldOnProvider]
+    project_id: Annotated[str, since(Feature.ALLOCATIONS_BY_PROVIDER)] | UnsetType = UNSET
+    user_id: Annotated[str, since(Feature.ALLOCATIONS_BY_PROVIDER)] | UnsetType = UNSET
+    consumer_generation: Annotated[int, since(Feature.CONSUMER_GENERATION)] | UnsetType = UNSET
+    consumer_type: Annotated[str, since(Feature.CONSUMER_TYPES)] | UnsetType = UNSET
+    workload: Annotated[str | None, since(Feature.WORKLOADS)] | UnsetType = UNSET
+
+
+class HeldByConsumer(Struct, gc=False):
+    resources: dict[str, int]
+    consumer_generation: Annotated[int, since(Feature.CONSUMER_GENERATION)] | UnsetType = UNSET
+
+
+class ProviderAllocations(Struct):
+    allocations: dict[Uuid, HeldByConsumer]
+    resource_provider_generation: int
+
+
+def of_consumer(call: Call, consumer_uuid: str) -> Reply:
+    """Show what a consumer holds."""
+    uuid, shows = canonical_uuid(consumer_uuid), call.version.shows
+    rows = call.database.read(holdings.of_consumer, uuid) if uuid else []
+    if not rows:
+        return Reply(ConsumerAllocations({}))
+    held: dict[str, HeldOnProvider] = {}
+    for provider, generation, name, amount, *_ in rows:
+        held.setdefault(provider, HeldOnProvider({}, generation)).resources[name] = amount
+    consumer = rows[0]
+    body = ConsumerAllocations(
+        held,
+        shows(Feature.ALLOCATIONS_BY_PROVIDER, consumer.project_id),
+        shows(Feature.ALLOCATIONS_BY_PROVIDER, consumer.user_id),
+        shows(Feature.CONSUMER_GENERATION, consumer.consumer_generation),
+        shows(Feature.CONSUMER_TYPES, consumer.consumer_type or UNKNOWN_TYPE),
+        shows(Feature.WORKLOADS, consumer.workload),
+    )
+    return Reply(body, changed_at=consumer.changed_at)
+
+
+def on_provider(call: Call, uuid: str) -> Reply:
+    """Show what each consumer holds on a provider."""
+    provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid))
+    held: dict[str, HeldByConsumer] = {}
+    for consumer, generation, name, amount, _, _ in rows:
+        if consumer not in held:
+            held[consumer] = HeldByConsumer({}, call.version.shows(Feature.CONSUMER_GENERATION, generation))
+        held[consumer].resources[name] = amount
+    changed_at = max((when for *_, when, _ in rows), default=None)
+    return Reply(ProviderAllocations(held, provider_generation), changed_at=changed_at)

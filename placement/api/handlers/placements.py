@@ -1,0 +1,93 @@
+"""Choosing hosts and claiming them in one call."""
+
+import logging
+from typing import Annotated
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from placement.api.bodies import Body, Label, Text, UpperName, Uuid, uuids_in
+from placement.api.encoding import Amounts, allocation_request
+from placement.api.errors import one_line
+from placement.api.filters import REQUEST_PARAMETERS, parse_request
+from placement.api.handlers.claims import MAX_CONSUMERS
+from placement.api.operation import Call, Reply
+from placement.api.parameters import MAX_QUERY_BYTES, Arguments
+from placement.db import placing
+from placement.objects.candidates import Candidate
+from placement.objects.claims import Claim, Owner
+from placement.objects.errors import BadInput
+from placement.objects.explanation import NoValidHost
+
+LOG = logging.getLogger(__name__)
+
+
+class PlacementRequest(Body, kw_only=True):
+    request: Annotated[
+        str,
+        Meta(
+            max_length=MAX_QUERY_BYTES,
+            description="The query string of a search, without limit, explain, order, replacing or workload.",
+            examples=["resources=VCPU:1"],
+        ),
+    ]
+    consumers: Annotated[
+        list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")
+    ]
+    project_id: Text
+    user_id: Text
+    consumer_type: UpperName
+    workload: Label | None = None
+    order: Annotated[str | None, Meta(description="spread, pack, random or an installed weigher.")] = None
+    selection: Annotated[str | None, Meta(description="reweigh, first_hosts or an installed selector.")] = (
+        None
+    )
+    host_subset_size: (
+        Annotated[int, Meta(ge=1, le=2**31 - 1, description="Pick at random among this many best hosts.")]
+        | UnsetType
+    ) = UNSET
+    dry_run: Annotated[bool, Meta(description="Choose, but claim nothing.")] = False
+
+
+class Placement(Struct, gc=False):
+    root_provider_uuid: Uuid
+    allocations: dict[Uuid, Amounts]
+    mappings: dict[str, list[Uuid]]
+    score: float
+
+
+class Placements(Struct):
+    placements: dict[Uuid, Placement]
+
+
+def create(call: Call) -> Reply:
+    """Choose a host for each consumer and claim it, all or nothing."""
+    body, service = call.body(PlacementRequest), call.service
+    consumers = uuids_in(body.consumers, "$.consumers")
+    try:
+        request = parse_request(
+            Arguments(body.request.strip().removeprefix("?"), REQUEST_PARAMETERS, call.version)
+        )
+    except BadInput as error:
+        raise type(error)(f"request: {error}") from None
+    scheduler, owner = service.scheduler, Owner(body.project_id, body.user_id)
+    order = placing.Order(
+        scheduler.query(request, scheduler.batch_order if body.order is None else body.order, body.workload),
+        scheduler.selection(body.selection, body.host_subset_size or None),
+        [Claim(uuid, {}, owner, None, body.consumer_type, body.workload) for uuid in consumers],
+        body.dry_run,
+    )
+    try:
+        chosen = placing.place(call.database, service.cache, order, service.random())
+    except NoValidHost as error:
+        LOG.info("%s", one_line(str(error)))
+        raise
+    return Reply(Placements(dict(zip(consumers, map(_describe, chosen), strict=True))))
+
+
+def _describe(candidate: Candidate) -> Placement:
+    reach, pattern = candidate.reach, candidate.pattern
+    uuids = {place: reach.providers[place].uuid for places in pattern.picks for place in places}
+    request = allocation_request(reach.patterns.demand, pattern, uuids)
+    return Placement(
+        candidate.host.root.uuid, request.allocations, request.mappings or {}, candidate.score or 0.0
+    )

@@ -1,0 +1,82 @@
+"""Traits, and a provider's traits."""
+
+from msgspec import Struct
+
+from placement.api.bodies import Body, CustomName, Text, convert
+from placement.api.handlers.providers import provider_in_path
+from placement.api.operation import NO_CONTENT, Call, Reply
+from placement.api.parameters import Parameter, invalid
+from placement.db import labels
+from placement.db.catalog import TRAITS
+
+PARAMETERS = (
+    Parameter("name", "in:A,B for these traits, or startswith:PREFIX."),
+    Parameter(
+        "associated", "Only traits that some provider has, or that none has.", schema={"type": "boolean"}
+    ),
+)
+
+
+class Traits(Struct):
+    traits: list[str]
+
+
+class ProviderTraits(Body, kw_only=True):
+    traits: list[Text]
+    resource_provider_generation: int
+
+
+def index(call: Call) -> Reply:
+    """List traits."""
+    arguments = call.arguments()
+    names, prefix = None, ""
+    if (value := arguments.one("name")) is not None:
+        operator, colon, operand = value.partition(":")
+        if not colon or operator not in ("in", "startswith"):
+            raise invalid(f"name must be like in:A,B or startswith:CUSTOM_. Got: {value!r}.")
+        if operator == "in":
+            names = {name.strip() for name in operand.split(",")}
+        else:
+            prefix = operand.strip()
+    rows = call.database.read(TRAITS.listed, names, prefix, arguments.flag("associated"))
+    return Reply(Traits([name for name, _ in rows]), changed_at=max((when for _, when in rows), default=None))
+
+
+def show(call: Call, name: str) -> Reply:
+    """Check that a trait exists."""
+    return Reply(status=204, changed_at=call.database.read(TRAITS.changed_at, name))
+
+
+def ensure(call: Call, name: str) -> Reply:
+    """Create a custom trait, unless it exists."""
+    is_new, changed_at = call.database.write(TRAITS.add, convert(name, CustomName, "name"))
+    return Reply(None, 201 if is_new else 204, f"/traits/{name}", changed_at)
+
+
+def delete(call: Call, name: str) -> Reply:
+    """Delete a custom trait that no provider has."""
+    call.database.write(TRAITS.delete, name)
+    return NO_CONTENT
+
+
+def of_provider(call: Call, uuid: str) -> Reply:
+    """List a provider's traits."""
+    return _reply(call.database.read(labels.traits_of, provider_in_path(uuid)))
+
+
+def replace_on_provider(call: Call, uuid: str) -> Reply:
+    """Replace a provider's traits."""
+    body = call.body(ProviderTraits)
+    generation = body.resource_provider_generation
+    return _reply(call.database.write(labels.set_traits, provider_in_path(uuid), body.traits, generation))
+
+
+def clear_on_provider(call: Call, uuid: str) -> Reply:
+    """Remove all of a provider's traits."""
+    call.database.write(labels.set_traits, provider_in_path(uuid), (), None)
+    return NO_CONTENT
+
+
+def _reply(found: labels.Labels) -> Reply:
+    body = ProviderTraits(traits=found.names, resource_provider_generation=found.generation)
+    return Reply(body, changed_at=found.changed_at)

@@ -1,0 +1,82 @@
+"""What a handler is given and gives back, and how the route table describes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import falcon
+from msgspec import Struct
+
+from placement.api import bodies
+from placement.api.errors import HttpError
+from placement.api.parameters import Arguments, Parameter
+from placement.api.service import Service
+from placement.api.versions import Feature, Version
+from placement.objects.errors import BadInput
+
+T = TypeVar("T")
+MAX_BODY_BYTES = 16_000_000
+
+
+class Reply(Struct):
+    body: Any = None  # a value for msgspec to encode, or bytes
+    status: int = 200
+    location: str | None = None  # a path within the service
+    changed_at: datetime | None = None  # the present, if there is a body and this is not given
+    content_type: str = falcon.MEDIA_JSON
+
+
+NO_CONTENT = Reply(status=204)
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    handler: Callable[..., Reply]  # takes a Call, and the path's fields by name
+    rule: str | None  # None: it needs no token
+    since: Feature | None = None
+    parameters: Sequence[Parameter] = ()
+    # The types of the body and the answer at the latest version, and the statuses of success.
+    body: Any = None
+    answer: Any = None
+    statuses: Sequence[int] = (200,)
+    # For a body that only earlier versions take.
+    body_until: Feature | None = None
+
+    @property
+    def summary(self) -> str:
+        return (self.handler.__doc__ or "").partition("\n")[0]
+
+
+class Call:
+    def __init__(
+        self, service: Service, operation: Operation, request: falcon.Request, version: Version
+    ) -> None:
+        self.service, self.operation, self.request, self.version = service, operation, request, version
+        self.database = service.database
+
+    def arguments(self) -> Arguments:
+        # WSGI hands over the bytes as Latin-1.
+        text = self.request.query_string.encode("latin-1").decode(errors="surrogateescape")
+        return Arguments(text, self.operation.parameters, self.version)
+
+    def body(self, shape: type[T]) -> T:
+        request = self.request
+        too_large = HttpError(413, f"The body is larger than the limit of {MAX_BODY_BYTES} bytes.")
+        if (request.content_length or 0) > MAX_BODY_BYTES:
+            raise too_large
+        # A chunked body has no length, and can be read to its end only if the server says so.
+        stream = request.stream if request.env.get("wsgi.input_terminated") else request.bounded_stream
+        try:
+            data = stream.read(MAX_BODY_BYTES + 1)
+        except OSError:
+            raise BadInput("The body broke off before its end.") from None
+        if len(data) > MAX_BODY_BYTES:
+            raise too_large
+        return bodies.decode(data, shape, self.version)
+
+    def href(self, path: str) -> str:
+        return quote(self.request.root_path, encoding="latin-1") + path

@@ -1,0 +1,113 @@
+"""Every operation. Routing, policy rules and the OpenAPI document all come from this table."""
+
+from placement.api.encoding import Candidates
+from placement.api.handlers import (
+    affinity_rules,
+    aggregates,
+    allocations,
+    candidates,
+    claims,
+    inventories,
+    placements,
+    providers,
+    resource_classes,
+    root,
+    traits,
+    usages,
+)
+from placement.api.operation import Operation as Op
+from placement.api.versions import Feature
+
+_PROVIDER = "/resource_providers/{uuid}"
+_INVENTORIES = _PROVIDER + "/inventories"
+_INVENTORY = _INVENTORIES + "/{resource_class}"
+_CONSUMER = "/allocations/{consumer_uuid}"
+_RP = "placement:resource_providers:"
+_EMPTY = (204,)
+
+# fmt: off
+OPERATIONS = (
+    Op("GET", "/", root.show, None, answer=root.Versions),
+
+    Op("GET", "/resource_providers", providers.index, _RP + "list",
+       parameters=providers.PARAMETERS, answer=providers.ResourceProviders),
+    Op("POST", "/resource_providers", providers.create, _RP + "create",
+       body=providers.NewProvider, answer=providers.ResourceProvider),
+    Op("GET", _PROVIDER, providers.show, _RP + "show", answer=providers.ResourceProvider),
+    Op("DELETE", _PROVIDER, providers.delete, _RP + "delete", statuses=_EMPTY),
+    Op("PUT", _PROVIDER, providers.update, _RP + "update",
+       body=providers.ProviderChange, answer=providers.ResourceProvider),
+
+    Op("GET", _INVENTORIES, inventories.index, _RP + "inventories:list", answer=inventories.Inventories),
+    Op("POST", _INVENTORIES, inventories.create, _RP + "inventories:create",
+       body=inventories.NewInventory, answer=inventories.OneInventory, statuses=(201,)),
+    Op("PUT", _INVENTORIES, inventories.replace_all, _RP + "inventories:update",
+       body=inventories.Inventories, answer=inventories.Inventories),
+    Op("DELETE", _INVENTORIES, inventories.delete_all, _RP + "inventories:delete",
+       Feature.DELETE_ALL_INVENTORIES, statuses=_EMPTY),
+    Op("GET", _INVENTORY, inventories.show, _RP + "inventories:show", answer=inventories.OneInventory),
+    Op("PUT", _INVENTORY, inventories.update, _RP + "inventories:update",
+       body=inventories.OneInventory, answer=inventories.OneInventory),
+    Op("DELETE", _INVENTORY, inventories.delete, _RP + "inventories:delete", statuses=_EMPTY),
+
+    Op("GET", _PROVIDER + "/aggregates", aggregates.index, _RP + "aggregates:list",
+       Feature.AGGREGATES, answer=aggregates.ProviderAggregates),
+    Op("PUT", _PROVIDER + "/aggregates", aggregates.replace_all, _RP + "aggregates:update",
+       Feature.AGGREGATES, body=aggregates.ProviderAggregates, answer=aggregates.ProviderAggregates),
+
+    Op("GET", "/traits", traits.index, "placement:traits:list",
+       Feature.TRAITS, traits.PARAMETERS, answer=traits.Traits),
+    Op("GET", "/traits/{name}", traits.show, "placement:traits:show", Feature.TRAITS, statuses=_EMPTY),
+    Op("PUT", "/traits/{name}", traits.ensure, "placement:traits:update",
+       Feature.TRAITS, statuses=(201, 204)),
+    Op("DELETE", "/traits/{name}", traits.delete, "placement:traits:delete", Feature.TRAITS, statuses=_EMPTY),
+    Op("GET", _PROVIDER + "/traits", traits.of_provider, _RP + "traits:list",
+       Feature.TRAITS, answer=traits.ProviderTraits),
+    Op("PUT", _PROVIDER + "/traits", traits.replace_on_provider, _RP + "traits:update",
+       Feature.TRAITS, body=traits.ProviderTraits, answer=traits.ProviderTraits),
+    Op("DELETE", _PROVIDER + "/traits", traits.clear_on_provider, _RP + "traits:delete",
+       Feature.TRAITS, statuses=_EMPTY),
+
+    Op("GET", "/resource_classes", resource_classes.index, "placement:resource_classes:list",
+       Feature.RESOURCE_CLASSES, answer=resource_classes.ResourceClasses),
+    Op("POST", "/resource_classes", resource_classes.create, "placement:resource_classes:create",
+       Feature.RESOURCE_CLASSES, body=resource_classes.ClassName, statuses=(201,)),
+    Op("GET", "/resource_classes/{name}", resource_classes.show, "placement:resource_classes:show",
+       Feature.RESOURCE_CLASSES, answer=resource_classes.ResourceClass),
+    Op("PUT", "/resource_classes/{name}", resource_classes.ensure, "placement:resource_classes:update",
+       Feature.RESOURCE_CLASSES, statuses=(201, 204), body_until=Feature.IDEMPOTENT_CLASS_PUT),
+    Op("DELETE", "/resource_classes/{name}", resource_classes.delete, "placement:resource_classes:delete",
+       Feature.RESOURCE_CLASSES, statuses=_EMPTY),
+
+    Op("GET", _PROVIDER + "/allocations", allocations.on_provider, _RP + "allocations:list",
+       answer=allocations.ProviderAllocations),
+    Op("GET", _CONSUMER, allocations.of_consumer, "placement:allocations:list",
+       answer=allocations.ConsumerAllocations),
+    Op("PUT", _CONSUMER, claims.replace_one, "placement:allocations:update",
+       body=claims.Allocations, statuses=_EMPTY),
+    Op("DELETE", _CONSUMER, claims.release, "placement:allocations:delete", statuses=_EMPTY),
+    Op("POST", "/allocations", claims.replace_several, "placement:allocations:manage",
+       Feature.SEVERAL_CONSUMERS, body=claims.SeveralAllocations, statuses=_EMPTY),
+    Op("POST", "/reshaper", claims.reshape, "placement:reshaper:reshape",
+       Feature.RESHAPER, body=claims.Reshape, statuses=_EMPTY),
+
+    Op("GET", _PROVIDER + "/usages", usages.of_provider, _RP + "usages", answer=usages.ProviderUsages),
+    Op("GET", "/usages", usages.of_project, "placement:usages",
+       Feature.USAGES, usages.PARAMETERS, answer=usages.ProjectUsages),
+
+    Op("GET", "/allocation_candidates", candidates.index, "placement:allocation_candidates:list",
+       Feature.CANDIDATES, candidates.PARAMETERS, answer=Candidates),
+    Op("POST", "/placements", placements.create, "placement:placements:create",
+       Feature.SCHEDULING, body=placements.PlacementRequest, answer=placements.Placements),
+
+    Op("GET", "/affinity_rules", affinity_rules.index, "placement:affinity_rules:list",
+       Feature.WORKLOADS, answer=affinity_rules.AffinityRules),
+    Op("GET", "/affinity_rules/{name}", affinity_rules.show, "placement:affinity_rules:show",
+       Feature.WORKLOADS, answer=affinity_rules.AffinityRule),
+    Op("PUT", "/affinity_rules/{name}", affinity_rules.put, "placement:affinity_rules:update",
+       Feature.WORKLOADS, body=affinity_rules.RuleChange, answer=affinity_rules.AffinityRule,
+       statuses=(200, 201)),
+    Op("DELETE", "/affinity_rules/{name}", affinity_rules.delete, "placement:affinity_rules:delete",
+       Feature.WORKLOADS, statuses=_EMPTY),
+)
+# fmt: on

@@ -1,0 +1,53 @@
+"""What a worker keeps from one request to the next."""
+
+import logging
+import secrets
+from random import Random
+
+from oslo_config import cfg
+
+from placement.api.policy import Policy
+from placement.api.scheduler import Scheduler
+from placement.db import schema
+from placement.db.cache import FleetCache
+from placement.db.catalog import add_standard_names
+from placement.db.database import Database
+from placement.objects.claims import Owner
+from placement.objects.errors import Unavailable
+
+LOG = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, conf: cfg.ConfigOpts, seed: int | None = None) -> None:
+        self.conf = conf
+        self.database = Database.from_options(conf.placement_database)
+        self.cache = FleetCache(conf.placement.cached_providers)
+        self.scheduler = Scheduler(conf)
+        self.policy = Policy(conf)
+        self.unknown_owner = Owner(
+            conf.placement.incomplete_consumer_project_id, conf.placement.incomplete_consumer_user_id
+        )
+        self._seeds = None if seed is None else Random(seed)
+        self._is_ready = False
+
+    def start(self) -> None:
+        """A database that is away or behind is tried again on each request. Any other fault stops start-up."""
+        try:
+            self.ensure_ready()
+        except Unavailable as error:
+            LOG.warning("Answering 503 for now. %s", error)
+        # A server may fork after this, and processes cannot share connections.
+        self.database.close()
+
+    def ensure_ready(self) -> None:
+        if not self._is_ready:
+            if self.conf.placement_database.sync_on_startup:
+                schema.upgrade(self.database)
+            schema.require_current(self.database)
+            self.database.write(add_standard_names)
+            self._is_ready = True
+
+    def random(self) -> Random:
+        """A fresh one for each request, so that forked workers do not draw alike."""
+        return Random(self._seeds.random() if self._seeds else secrets.randbits(64))

@@ -1,0 +1,101 @@
+"""placement-api: the service under gunicorn."""
+
+import argparse
+import ipaddress
+import os
+from pathlib import Path
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from placement import conf as configuration
+from placement.api.app import Application
+from placement.cmd import demo
+from placement.cmd.command import run
+from placement.objects.errors import BadSetup
+from placement.wsgi.startup import start
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, application: Application, settings: dict[str, Any]) -> None:
+        self._application, self._settings = application, settings
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._settings.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Application:
+        return self._application
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="placement-api", description="Serve the Butterfly Placement API.")
+    add = parser.add_argument
+    add("--config-file", metavar="FILE", help="By default, /etc/placement/placement.conf.")
+    add("--bind", default="127.0.0.1:8778", metavar="HOST:PORT", help="By default, %(default)s.")
+    add(
+        "--workers",
+        type=int,
+        default=min(os.cpu_count() or 1, 8),
+        metavar="N",
+        help="By default, %(default)s.",
+    )
+    add("--local", action="store_true", help="Try it out: SQLite and no authentication, on loopback only.")
+    add("--database", metavar="FILE", help="With --local, the SQLite file. By default, placement.db.")
+    add("--demo", action="store_true", help="With --local, put a small fleet in an empty database.")
+    arguments = parser.parse_args()
+    if (arguments.demo or arguments.database) and not arguments.local:
+        parser.error("--demo and --database need --local")
+    if arguments.workers < 1:
+        parser.error("--workers must be 1 or more")
+    return arguments
+
+
+def _check_address(address: str, loopback_only: bool) -> None:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise BadSetup(f"--bind must be HOST:PORT, not {address!r}.")
+    try:
+        is_loopback = host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        is_loopback = False
+    if loopback_only and not is_loopback:
+        raise BadSetup(f"--local has no authentication, so it serves only a loopback address, not {host}.")
+
+
+def _serve() -> int:
+    arguments = _parse_arguments()
+    _check_address(arguments.bind, loopback_only=arguments.local)
+    conf = configuration.load(["--config-file", arguments.config_file] if arguments.config_file else [])
+    if arguments.local:
+        path = Path(arguments.database or "placement.db").absolute()
+        conf.set_override("connection", f"sqlite:///{path}", "placement_database")
+        conf.set_override("connection_parameters", "", "placement_database")
+        conf.set_override("sync_on_startup", True, "placement_database")
+        conf.set_override("auth_strategy", "noauth2", "api")
+    elif not conf.config_file and not conf.config_dirs:
+        raise BadSetup("There is no configuration file. Give --config-file, or try the service with --local.")
+    application = start(conf)
+    if arguments.local:
+        application.service.ensure_ready()
+    has_demo = arguments.demo and demo.ensure_fleet(application.service.database)
+    application.close()
+    settings = {
+        "bind": arguments.bind,
+        "workers": arguments.workers,
+        # Threads, so that one slow search or slow client does not hold up a whole worker.
+        "worker_class": "gthread",
+        "threads": 8,
+        # gunicorn's largest finite limit, 8190, is less than nova can send.
+        "limit_request_line": 0,
+        "proc_name": "placement-api",
+    }
+    if has_demo:
+        settings["when_ready"] = lambda _: print(demo.invitation(f"http://{arguments.bind}"), flush=True)
+    _Server(application, settings).run()
+    return 0
+
+
+def main() -> None:
+    run(_serve)

@@ -1,0 +1,18 @@
+"""placement-manage: the database, and the fleet in the terminal."""
+
+import logging
+from typing import Any
+
+from placement.cmd import schema, transfer
+from placement.cmd.command import add_group, run, run_subcommand
+
+
+def _add_commands(parsers: Any) -> None:
+    database = add_group(parsers, "db", "Create, check, import and export the database.")
+    schema.add_commands(database)
+    transfer.add_commands(database)
+
+
+def main() -> None:
+    logging.getLogger().addHandler(logging.NullHandler())  # a failure is reported once, by `run`
+    run(lambda: run_subcommand("Manage a Butterfly Placement service.", _add_commands))

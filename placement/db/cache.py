@@ -1,0 +1,121 @@
+"""Each worker's memory of trees. An entry is good only for the revision that it was read at."""
+
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import Generic, TypeVar
+
+import sqlalchemy as sa
+
+from placement import metrics
+from placement.db import affinity
+from placement.db.bulk import KEYS, rows_for
+from placement.db.inventories import STOCK_COLUMNS
+from placement.db.labels import joined
+from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
+from placement.objects.affinity import Residents
+from placement.objects.inventory import Stock
+from placement.objects.tree import Provider, Tree
+
+T = TypeVar("T")
+# A tree's id and revision.
+Version = tuple[int, int]
+
+_PROVIDERS = (
+    sa.select(
+        *providers.c["root_id", "id", "uuid", "name", "parent_id"],
+        joined(provider_traits.c.trait),
+        joined(provider_aggregates.c.aggregate),
+    )
+    .where(providers.c.root_id.in_(KEYS))
+    .order_by(providers.c.root_id, providers.c.id)
+)
+_STOCKS = (
+    sa.select(inventories.c.provider_id, inventories.c.resource_class, *STOCK_COLUMNS)
+    .join_from(providers, inventories, inventories.c.provider_id == providers.c.id)
+    .where(providers.c.root_id.in_(KEYS))
+)
+
+
+class RevisionCache(Generic[T]):
+    """Threads may share one. When it is full, what was loaded longest ago goes."""
+
+    def __init__(
+        self,
+        load: Callable[[sa.Connection, Mapping[int, int]], Mapping[int, T]],
+        size_of: Callable[[T], int],
+        capacity: int,
+    ) -> None:
+        self._load, self._size_of, self._room = load, size_of, capacity
+        self._entries: OrderedDict[int, tuple[int, T]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, connection: sa.Connection, versions: Sequence[Version]) -> tuple[dict[int, T], int]:
+        """The values by root, and how many had to be read, which is in the snapshot that gave the versions."""
+        found, outdated, entry_of = {}, {}, self._entries.get
+        for root, revision in versions:
+            entry = entry_of(root)
+            if entry is not None and entry[0] == revision:
+                found[root] = entry[1]
+            else:
+                outdated[root] = revision
+        if outdated:
+            loaded = self._load(connection, outdated)
+            found.update(loaded)
+            with self._lock:
+                for root, value in loaded.items():
+                    self._keep(root, outdated[root], value)
+        return found, len(outdated)
+
+    def _keep(self, root: int, revision: int, value: T) -> None:
+        if old := self._entries.pop(root, None):
+            self._room += self._size_of(old[1])
+        self._entries[root] = revision, value
+        self._room -= self._size_of(value)
+        while self._room < 0:
+            self._room += self._size_of(self._entries.popitem(last=False)[1][1])
+
+
+class FleetCache:
+    def __init__(self, providers_kept: int) -> None:
+        self._trees = RevisionCache(load_trees, lambda tree: len(tree.providers), providers_kept)
+        self._residents = RevisionCache[Residents](
+            _load_residents, lambda there: 1 + len(there) // 10, providers_kept
+        )
+
+    def trees(self, connection: sa.Connection, versions: Sequence[Version]) -> dict[int, Tree]:
+        found, misses = self._trees.get(connection, versions)
+        metrics.TREE_CACHE.labels("hit").inc(len(found) - misses)
+        metrics.TREE_CACHE.labels("miss").inc(misses)
+        return found
+
+    def residents(self, connection: sa.Connection, versions: Sequence[Version]) -> dict[int, Residents]:
+        return self._residents.get(connection, versions)[0]
+
+
+def load_trees(connection: sa.Connection, revisions: Mapping[int, int]) -> dict[int, Tree]:
+    stocks: dict[int, dict[str, Stock]] = {}
+    for provider, name, *stock in sorted(map(tuple, rows_for(connection, _STOCKS, revisions))):
+        stocks.setdefault(provider, {})[sys.intern(name)] = Stock(*stock)
+    trees = {}
+    for root, rows in groupby(rows_for(connection, _PROVIDERS, revisions), itemgetter(0)):
+        members = [
+            Provider(key, uuid, name, parent, root, _labels(traits), _labels(aggregates), stocks.get(key, {}))
+            for _, key, uuid, name, parent, traits, aggregates in rows
+        ]
+        trees[root] = Tree.of(revisions[root], members)
+    return trees
+
+
+def _load_residents(connection: sa.Connection, roots: Collection[int]) -> dict[int, Residents]:
+    return affinity.residents(connection, roots)
+
+
+@lru_cache(maxsize=2048)
+def _labels(text: str | None) -> frozenset[str]:
+    """Providers with the same traits share one set."""
+    return frozenset(map(sys.intern, text.split(",") if text else ()))

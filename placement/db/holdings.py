@@ -1,0 +1,65 @@
+"""Reads of who holds what."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from placement.db.providers import BY_UUID, rows_of
+from placement.db.tables import allocations, changed_at, consumers, providers
+
+HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
+
+_OF_CONSUMER = (
+    sa.select(
+        providers.c.uuid,
+        providers.c.generation,
+        *allocations.c["resource_class", "amount"],
+        *consumers.c["project_id", "user_id", "consumer_type", "workload"],
+        consumers.c.generation.label("consumer_generation"),
+        changed_at(consumers),
+    )
+    .select_from(HOLDINGS)
+    .where(consumers.c.uuid == sa.bindparam("consumer"))
+)
+_ON_PROVIDER = (
+    sa.select(
+        consumers.c.uuid,
+        consumers.c.generation,
+        *allocations.c["resource_class", "amount"],
+        changed_at(consumers),
+        providers.c.generation.label("provider_generation"),
+    )
+    .outerjoin_from(providers, allocations, allocations.c.provider_id == providers.c.id)
+    .outerjoin(consumers, consumers.c.uuid == allocations.c.consumer_uuid)
+    .where(BY_UUID)
+)
+
+
+def of_consumer(connection: sa.Connection, uuid: str) -> Sequence[Any]:
+    """Rows that begin: provider, its generation, class, amount."""
+    return connection.execute(_OF_CONSUMER, {"consumer": uuid}).all()
+
+
+def on_provider(connection: sa.Connection, uuid: str) -> tuple[int, Sequence[Any]]:
+    """The provider's generation, and rows that begin: consumer, its generation, class, amount."""
+    rows = rows_of(connection, _ON_PROVIDER, uuid)
+    return rows[0].provider_generation, rows if rows[0].uuid else []
+
+
+@cache
+def _usages(by_user: bool, count_consumers: bool) -> sa.Executable:
+    owned = [consumers.c.project_id == sa.bindparam("project")]
+    owned += [consumers.c.user_id == sa.bindparam("user")] if by_user else []
+    kind, name = consumers.c.consumer_type, allocations.c.resource_class
+    total = sa.cast(sa.func.sum(allocations.c.amount), sa.BigInteger)
+    totals = sa.select(kind, name, total).join_from(consumers, allocations).where(*owned).group_by(kind, name)
+    counts = sa.select(kind, sa.null(), sa.func.count()).where(*owned).group_by(kind)
+    return sa.union_all(totals, counts) if count_consumers else totals
+
+
+def usages(connection: sa.Connection, project: str, user: str | None, count_consumers: bool) -> Sequence[Any]:
+    """Rows of consumer type, class and total amount. A row with no class counts that type's consumers."""
+    statement = _usages(user is not None, count_consumers)
+    return connection.execute(statement, {"project": project, "user": user}).all()

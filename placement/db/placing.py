@@ -1,0 +1,81 @@
+"""Choosing hosts for a batch and claiming them, through the one search and the one claim path."""
+
+from collections.abc import Sequence
+from random import Random
+
+import sqlalchemy as sa
+from msgspec import Struct
+from msgspec.structs import replace
+
+from placement import metrics
+from placement.db import claims
+from placement.db.cache import FleetCache
+from placement.db.database import Database
+from placement.db.explain import explain
+from placement.db.locks import pause_writers
+from placement.db.search import Query, Search
+from placement.objects.candidates import Candidate
+from placement.objects.claims import Claim, check_generation
+from placement.objects.errors import BadInput, ClaimRefused, Unavailable
+from placement.objects.explanation import NoValidHost, too_few
+from placement.objects.scheduling import Selection, choose
+
+_FREE_RACES = 3
+_TRIES = 30
+
+
+class Order(Struct, frozen=True):
+    query: Query
+    selection: Selection
+    claims: Sequence[Claim]  # of new consumers, with no amounts yet
+    dry_run: bool = False
+
+
+def place(database: Database, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:
+    """A candidate for each claim. Choosing holds no lock, so a rival may take a host first: then choose again."""
+    for attempt in range(_TRIES):
+        try:
+            if attempt >= _FREE_RACES:
+                return database.write(_place_unrivalled, database, cache, order, random)
+            chosen = database.snapshot(_choose, cache, order, random)
+            if not order.dry_run:
+                database.write(_claim, order, chosen)
+            return chosen
+        except ClaimRefused:
+            metrics.RETRIES.labels("host_lost").inc()
+    raise Unavailable("Rival claims took the chosen hosts again and again. Nothing was placed.")
+
+
+def _place_unrivalled(
+    connection: sa.Connection, database: Database, cache: FleetCache, order: Order, random: Random
+) -> list[Candidate]:
+    """So that a large batch is not outrun for ever by small claims."""
+    pause_writers(connection)
+    chosen = database.snapshot(_choose, cache, order, random)
+    _claim(connection, order, chosen)
+    return chosen
+
+
+def _choose(connection: sa.Connection, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:
+    search = Search(connection, cache, order.query, random)
+    existing = claims.read_holdings(connection, [claim.consumer for claim in order.claims]).consumers
+    for claim in order.claims:
+        check_generation(claim, existing.get(claim.consumer))
+    wanted = len(order.claims)
+    chosen = choose(list(search.anchors()), search.ranker, order.selection, wanted)
+    if len(chosen) < wanted:
+        explanation, cause = explain(search)
+        metrics.EMPTY_SEARCHES.labels(cause or "batch_size").inc()
+        raise NoValidHost(too_few(explanation, len(chosen), wanted), len(chosen), wanted)
+    return chosen
+
+
+def _claim(connection: sa.Connection, order: Order, chosen: Sequence[Candidate]) -> None:
+    filled = [
+        replace(claim, amounts={(provider.uuid, name): amount for provider, name, amount in candidate.takes})
+        for claim, candidate in zip(order.claims, chosen, strict=True)
+    ]
+    try:
+        claims.write(connection, filled)
+    except BadInput as error:
+        raise ClaimRefused(str(error)) from error  # a chosen provider has been deleted since

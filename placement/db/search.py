@@ -1,0 +1,148 @@
+"""One search in one snapshot: the butterfly query, then cached trees, then candidates."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import sqlalchemy as sa
+from more_itertools import chunked
+from msgspec import Struct
+
+from placement.db import affinity, claims
+from placement.db.butterfly import POOLS, Butterfly, roots_after
+from placement.db.cache import FleetCache, Version
+from placement.db.catalog import CLASSES, TRAITS
+from placement.objects.candidates import Candidate, Matcher, Reach
+from placement.objects.collecting import Quota, collect
+from placement.objects.ranking import Ranker, rank_of
+from placement.objects.request import Request
+from placement.objects.solver import Budget
+from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
+from placement.objects.weighers import Context, Weigher
+
+_FIRST_PAGE = range(10, 2001)
+
+
+class Query(Struct, frozen=True):
+    """A request, and how to choose among its candidates."""
+
+    request: Request
+    max_steps: int
+    weighers: Sequence[tuple[Weigher, float]] = ()
+    shuffle: bool = False
+    workload: str | None = None
+    replacing: str | None = None
+
+
+class Search:
+    def __init__(self, connection: sa.Connection, cache: FleetCache, query: Query, random: Random) -> None:
+        request = query.request
+        CLASSES.require(connection, request.totals)
+        TRAITS.require(connection, request.traits)
+        self.connection, self.query, self._cache = connection, query, cache
+        self.matcher = Matcher(request, Budget(query.max_steps))
+        self.stored: dict[int, Tree] = {}  # the true state of trees from which `replacing` was taken out
+        self._read_replaced()
+        self.affinity = affinity.affinity_of(connection, self._workload, self._ignored)
+        self.ranker = Ranker(self.matcher, query.weighers, Context(self._workload, random), self.affinity)
+        pooled = self._read_pools()
+        freed = tuple((provider, name, -amount) for (provider, name), amount in self._returned.items())
+        self.butterfly = Butterfly(request, pooled, freed)
+
+    def candidates(self, quota: Quota) -> tuple[list[Candidate], bool]:
+        """The answer, and whether the cap cut it."""
+        request = self.query.request
+        if not self.query.weighers and not self.affinity.soft_rules:
+            return collect(map(self.matcher.candidates, self.reaches(quota.limit)), request, quota)
+        found, truncated = collect(self.ranker.streams(self.reaches()), request, quota)
+        return sorted(found, key=rank_of, reverse=True), truncated
+
+    def reaches(self, wanted: int | None = None) -> Iterator[Reach]:
+        reach, bars = self.matcher.reach, self.affinity.bars
+        if self.affinity.hard_rules:
+            return (reach(tree, pools, bars(tree.id)) for tree, pools in self.anchors(wanted))
+        return (reach(tree, pools) for tree, pools in self.anchors(wanted))
+
+    def anchors(self, wanted: int | None = None) -> Iterator[Anchor]:
+        """Read a page at a time, so that a caller who stops early ends the work."""
+        for page in self._pages(wanted):
+            trees = self._trees(page)
+            if self.affinity.rules:
+                self._read_residents(page)
+            if self._pools_in:
+                self._read_linked_pools(list(trees.values()))
+                yield from [(trees[root], self._pools_of(trees[root])) for root, _ in page]
+            else:
+                yield from [(trees[root], NO_POOLS) for root, _ in page]
+
+    def _pages(self, wanted: int | None) -> Iterator[Sequence[Version]]:
+        size = min(max(wanted or _FIRST_PAGE[-1], _FIRST_PAGE[0]), _FIRST_PAGE[-1])
+        if wanted is None or self.query.shuffle:
+            everything = list(self.connection.execute(roots_after(self.butterfly, False)).tuples())
+            if self.query.shuffle:
+                self.ranker.context.random.shuffle(everything)
+            yield from chunked(everything, size)
+            return
+        statement, after = roots_after(self.butterfly, True), 0
+        while True:
+            page = self.connection.execute(statement, {"after": after, "page": size}).tuples().all()
+            yield page
+            if len(page) < size:
+                return
+            after, size = page[-1][0], min(size * 4, _FIRST_PAGE[-1])
+
+    def _trees(self, versions: Sequence[Version]) -> dict[int, Tree]:
+        trees = self._cache.trees(self.connection, versions)
+        for root in self._replaced_roots.intersection(trees):
+            self.stored[root], trees[root] = trees[root], trees[root].plus(self._returned)
+        return trees
+
+    def _read_replaced(self) -> None:
+        uuid, self._workload = self.query.replacing, self.query.workload
+        known, addresses = claims.read_holdings(self.connection, [uuid] if uuid else [])
+        amounts = known[uuid].amounts if uuid in known else {}
+        self._returned = {
+            (addresses[provider].id, name): -amount for (provider, name), amount in amounts.items()
+        }
+        self._replaced_roots = {address.root_id for address in addresses.values()}
+        self._ignored = list(known)
+        for consumer in known.values():
+            self._workload = self._workload or consumer.workload
+
+    def _read_residents(self, page: Sequence[Version]) -> None:
+        self.affinity.residents |= self._cache.residents(self.connection, page)
+        if held := self._replaced_roots.intersection(root for root, _ in page):
+            self.affinity.residents |= affinity.residents(self.connection, held, self._ignored)
+
+    def _read_pools(self) -> frozenset[str] | None:
+        """Note which pools of use are in each aggregate, and return the requested classes that they have."""
+        request = self.query.request
+        wanted, any_will_do = request.totals, not all(group.resources for group in request.groups)
+        self._pools_in: dict[str, dict[int, Version]] = {}
+        self._pool_trees: dict[int, Tree] = {}
+        self._links: dict[frozenset[str], Pools] = {}
+        pooled = set()
+        for pool, root, revision, aggregate, name in self.connection.execute(POOLS):
+            if any_will_do or name in wanted:
+                self._pools_in.setdefault(aggregate, {})[pool] = root, revision
+                pooled.add(name)
+        return frozenset(pooled.intersection(wanted)) if self._pools_in else None
+
+    def _linked(self, aggregates: frozenset[str]) -> dict[int, Version]:
+        return {pool: tree for name in aggregates for pool, tree in self._pools_in.get(name, {}).items()}
+
+    def _read_linked_pools(self, anchors: Sequence[Tree]) -> None:
+        linked = self._linked(frozenset().union(*{tree.aggregates for tree in anchors}))
+        self._pool_trees |= self._trees(
+            [tree for tree in set(linked.values()) if tree[0] not in self._pool_trees]
+        )
+
+    def _pools_of(self, tree: Tree) -> Pools:
+        if tree.has_pool:
+            return self._pools_outside(tree)
+        if tree.aggregates not in self._links:
+            self._links[tree.aggregates] = self._pools_outside(tree)
+        return self._links[tree.aggregates]
+
+    def _pools_outside(self, tree: Tree) -> Pools:
+        linked = {pool: root for pool, (root, _) in self._linked(tree.aggregates).items() if root != tree.id}
+        return Pools.of([self._pool_trees[root] for root in sorted(set(linked.values()))], linked)

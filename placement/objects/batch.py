@@ -1,0 +1,154 @@
+"""The fleet as a batch of consumers fills it, before anything is claimed."""
+
+import heapq
+from bisect import insort
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any
+
+from more_itertools import unique_everseen
+from msgspec.structs import replace
+
+from placement.objects.candidates import Candidate, Reach
+from placement.objects.inventory import fits
+from placement.objects.ranking import Ranker
+from placement.objects.tree import Anchor, Provider, Tree
+
+# What a candidate takes from the pools of other trees, and how many inventories it uses in all.
+_Lane = tuple[frozenset[tuple[int, str, int]], int]
+_NO_POOLS: _Lane = (frozenset(), 0)
+
+
+def _merit(candidate: Candidate) -> tuple[Any, ...]:
+    return candidate.standing, candidate.score, -candidate.reach.tree.id
+
+
+class Batch:
+    """What a selector works with.
+
+    Filling a pool changes the score of every host that draws on it. To spare weighing them all again,
+    candidates wait in lanes, one for each use of pools. A lane's order holds as its pools fill, so only
+    its head needs weighing again.
+    """
+
+    def __init__(self, anchors: Sequence[Anchor], ranker: Ranker, host_subset_size: int) -> None:
+        self.host_subset_size = host_subset_size
+        self.random: Random = ranker.context.random
+        self._ranker = ranker
+        self._anchors = {anchor[0].id: anchor for anchor in anchors}
+        self._trees: dict[int, Tree] = {}  # those that the batch has changed
+        self._providers: dict[int, Provider] = {}
+        self._start_lanes()
+
+    def ranked(self) -> Iterator[Candidate]:
+        """Each host's best candidate as things stand, best first. It is out of date after a placement."""
+        for root in self._unlisted:
+            self._list(root)
+        self._unlisted = []
+        heads = [self._current(lane) for lane in self._lanes]
+        merged = heapq.merge(*heads, key=_merit, reverse=True)
+        is_empty = True
+        for candidate in unique_everseen(merged, key=lambda candidate: candidate.host.id):
+            is_empty = False
+            yield candidate
+        if is_empty and self._pools_have_changed:
+            # A host with very many candidates had only its leading ones listed.
+            self._start_lanes()
+            yield from self.ranked()
+
+    def again(self, candidate: Candidate) -> Candidate | None:
+        """The best that the same host can give as things stand."""
+        tree, pools = self._anchors[candidate.reach.tree.id]
+        return next(iter(self._ranker.best_of(self._reach((tree, pools.updated(self._trees))))), None)
+
+    def place(self, candidate: Candidate) -> None:
+        usage = Counter({(provider.id, name): amount for provider, name, amount in candidate.takes})
+        for tree in {candidate.reach.tree_of(provider) for provider, _, _ in candidate.takes}:
+            changed = self._trees[tree.id] = self._trees.get(tree.id, tree).plus(usage)
+            self._providers.update((provider.id, provider) for provider in changed.providers)
+            if tree.id in self._anchors:
+                self._unlisted.append(tree.id)
+        for place in candidate.pattern.pools:
+            self._pools_have_changed = True
+            for lane in self._lanes_by_pool.get(candidate.reach.providers[place].id, ()):
+                self._reweighed[lane] = {}
+        if candidate.pattern.on_host:
+            self._ranker.affinity.arrive(candidate.reach.tree.id)
+
+    def _reach(self, anchor: Anchor) -> Reach:
+        tree, pools = anchor
+        barred = self._ranker.affinity.bars(tree.id)
+        return self._ranker.matcher.reach(self._trees.get(tree.id, tree), pools, barred)
+
+    def _start_lanes(self) -> None:
+        if self._trees:
+            self._anchors = {
+                n: (tree, pools.updated(self._trees)) for n, (tree, pools) in self._anchors.items()
+            }
+        self._lanes: dict[_Lane, list[Candidate]] = {}  # best last
+        self._lanes_by_pool: dict[int, list[_Lane]] = {}
+        self._reweighed: dict[
+            _Lane, dict[Candidate, Candidate | None]
+        ] = {}  # for lanes whose pools have changed
+        self._unlisted: list[int] = []
+        self._pools_have_changed = False
+        for anchor in self._anchors.values():
+            for lane, candidate in self._entries(anchor):
+                lane.append(candidate)
+        for lane in self._lanes.values():
+            lane.sort(key=_merit)
+
+    def _list(self, root: int) -> None:
+        for lane, candidate in self._entries(self._anchors[root]):
+            insort(lane, candidate, key=_merit)
+
+    def _entries(self, anchor: Anchor) -> list[tuple[list[Candidate], Candidate]]:
+        """The anchor's best candidate for each lane."""
+        entries: dict[_Lane, tuple[list[Candidate], Candidate]] = {}
+        for candidate in self._ranker.best_of(self._reach(anchor)):
+            key = _lane_of(candidate) if candidate.pattern.pools else _NO_POOLS
+            if key not in self._lanes:
+                self._open_lane(key)
+            elif len(key[0]) == len(candidate.pattern.takes) and self._lanes[key]:
+                continue  # wholly from other trees' pools, and another anchor found it first
+            entries.setdefault(key, (self._lanes[key], candidate))
+        return list(entries.values())
+
+    def _open_lane(self, lane: _Lane) -> None:
+        self._lanes[lane] = []
+        for pool, _, _ in lane[0]:
+            self._lanes_by_pool.setdefault(pool, []).append(lane)
+            if pool in self._providers:
+                self._reweighed[lane] = {}
+
+    def _current(self, lane: _Lane) -> Iterator[Candidate]:
+        waiting, reweighed = self._lanes[lane], self._reweighed.get(lane)
+        while waiting and self._is_outdated(waiting[-1]):
+            waiting.pop()
+        for listed in reversed(waiting):
+            if self._is_outdated(listed):
+                continue
+            if reweighed is not None and listed not in reweighed:
+                reweighed[listed] = self._reweigh(listed)
+            candidate = listed if reweighed is None else reweighed[listed]
+            if candidate is None:  # the pools are too full for the whole lane
+                return
+            yield candidate
+
+    def _is_outdated(self, listed: Candidate) -> bool:
+        tree = listed.reach.tree
+        return self._trees.get(tree.id, tree) is not tree
+
+    def _reweigh(self, listed: Candidate) -> Candidate | None:
+        providers = [self._providers.get(provider.id, provider) for provider in listed.reach.providers]
+        reach = replace(listed.reach, providers=providers)
+        if all(fits(stock, amount) for stock, amount in Candidate(reach, listed.pattern).stock_taken):
+            return self._ranker.weigh(reach, listed.pattern)
+        return None
+
+
+def _lane_of(candidate: Candidate) -> _Lane:
+    root = candidate.reach.tree.id
+    foreign = frozenset((p.id, name, amount) for p, name, amount in candidate.takes if p.root_id != root)
+    return (foreign, len(candidate.pattern.takes)) if foreign else _NO_POOLS

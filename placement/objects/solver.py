@@ -1,0 +1,180 @@
+"""Choosing a provider for every group, lazily: backtracking, most constrained group first.
+
+Identical groups take providers in rising order, so no arrangement is tried twice. Dead ends are remembered
+in a form that ignores which of two interchangeable providers, or subtrees, was used.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from placement.objects.constraints import constraints_of, is_oversubscribed
+from placement.objects.demand import Demand
+from placement.objects.errors import SearchTooHard
+from placement.objects.puzzle import Puzzle, members
+
+# By bundle, the provider of each of its groups.
+Picks = tuple[tuple[int, ...], ...]
+
+# Work that each puzzle gets for nothing, so that a search is never refused only because the fleet is large.
+_FREE_STEPS = 300
+
+
+class Budget:
+    """How much fruitless work one search may still do. A step is one look at one provider."""
+
+    def __init__(self, steps: int) -> None:
+        self._limit = self._left = steps
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise SearchTooHard(
+                f"This search is too hard a packing problem: it passed the limit of {self._limit} steps. "
+                "Ask for fewer or more alike groups, narrow them with traits or in_tree, or lower the limit."
+            )
+
+
+class _Slot(Struct):
+    """One group's choice."""
+
+    bundle: int
+    options: int
+    needs: list[tuple[list[int], int]]  # for each class, the providers' rooms and the amount
+    twins_left: int  # this one included
+    isolated: bool
+    constraints: list[tuple[int, int]]  # each with what its later groups could choose
+    unsettled: list[int]  # the constraints that bind this or a later slot
+
+
+def solve(demand: Demand, puzzle: Puzzle, budget: Budget) -> Iterator[Picks]:
+    """Every way to meet the demand, counting the rearrangements of identical groups once."""
+    if all(puzzle.options) and not is_oversubscribed(demand, puzzle):
+        yield from _Solver(demand, puzzle, budget).solutions()
+
+
+class _Solver:
+    def __init__(self, demand: Demand, puzzle: Puzzle, budget: Budget) -> None:
+        self._demand, self._puzzle, self._budget = demand, puzzle, budget
+        self._free_steps = _FREE_STEPS
+        self._rooms = {name: list(rooms) for name, rooms in zip(demand.most, puzzle.rooms, strict=True)}
+        self._constraints = list(constraints_of(demand, puzzle))
+        self._slots = self._lay_out_slots()
+        self._picks: list[list[int]] = [[] for _ in demand.bundles]
+        self._dead_ends: list[set[Any]] = [set() for _ in self._slots]
+        self._children: dict[int | None, list[int]] = {}
+        for provider, parent in enumerate(puzzle.parents):
+            self._children.setdefault(parent, []).append(provider)
+        self._kinds: dict[int, int] = {}
+
+    def solutions(self) -> Iterator[Picks]:
+        return self._fill(0, 0, [0] * len(self._constraints))
+
+    def _fill(self, depth: int, floor: int, chosen: list[int]) -> Iterator[Picks]:
+        """Choose for the slots from `depth` on. `chosen` holds the picks so far, by constraint."""
+        if depth == len(self._slots):
+            yield tuple(map(tuple, self._picks))
+            return
+        dead_ends = self._dead_ends[depth]
+        if dead_ends and self._state(depth, floor, chosen) in dead_ends:
+            self._charge()
+            return
+        slot, is_dead_end = self._slots[depth], True
+        for provider in self._choices(slot, floor, chosen):
+            now_chosen = chosen.copy()
+            for number, _ in slot.constraints:
+                now_chosen[number] |= 1 << provider
+            self._picks[slot.bundle].append(provider)
+            for rooms, amount in slot.needs:
+                rooms[provider] -= amount
+            for picks in self._fill(depth + 1, provider if slot.twins_left > 1 else 0, now_chosen):
+                is_dead_end = False
+                yield picks
+            for rooms, amount in slot.needs:
+                rooms[provider] += amount
+            self._picks[slot.bundle].pop()
+        if is_dead_end:
+            self._charge()
+            dead_ends.add(self._state(depth, floor, chosen))
+
+    def _choices(self, slot: _Slot, floor: int, chosen: list[int]) -> list[int]:
+        """The providers that can take this group, and leave enough after them for its twins."""
+        permitted = slot.options >> floor << floor
+        for number, later in slot.constraints:
+            permitted &= self._constraints[number].permits(chosen[number], later)
+        choices, supply = [], 0
+        for provider in reversed(list(members(permitted))):
+            copies = 1 if slot.isolated else slot.twins_left
+            for rooms, amount in slot.needs:
+                copies = min(copies, rooms[provider] // amount)
+            supply += copies
+            if copies and supply >= slot.twins_left:
+                choices.append(provider)
+        return choices[::-1]
+
+    def _state(self, depth: int, floor: int, chosen: list[int]) -> Any:
+        """All that the remaining choices depend on, the same for states that differ only by a symmetry."""
+        marks = [chosen[number] for number in self._slots[depth].unsettled if chosen[number]]
+        marked = [bool(chosen[number]) for number in self._slots[depth].unsettled]
+
+        def describe(provider: int) -> tuple[Any, ...]:
+            rooms = [rooms[provider] for rooms in self._rooms.values()]
+            flags = [mark >> provider & 1 for mark in marks]
+            return (self._kind(provider), provider >= floor, *rooms, *flags, below(provider))
+
+        def below(parent: int | None) -> tuple[Any, ...]:
+            return tuple(sorted(map(describe, self._children.get(parent, ()))))
+
+        return (*marked, below(None))
+
+    def _kind(self, provider: int) -> int:
+        """Equal for providers that the same groups could use in the same way."""
+        if provider not in self._kinds:
+            kind = self._puzzle.trees[provider]
+            for providers in (*self._puzzle.options, *self._puzzle.trait_holders):
+                kind = kind << 1 | providers >> provider & 1
+            self._kinds[provider] = kind
+        return self._kinds[provider]
+
+    def _charge(self) -> None:
+        steps = len(self._puzzle.parents) + len(self._rooms)
+        self._free_steps -= steps
+        if self._free_steps < 0:
+            self._budget.spend(steps)
+
+    def _lay_out_slots(self) -> list[_Slot]:
+        slots = []
+        later: dict[int, int] = {}
+        for number in reversed(self._bundle_order()):
+            bundle, options = self._demand.bundles[number], self._puzzle.options[number]
+            needs = [(self._rooms[name], amount) for name, amount in bundle.group.resources]
+            binding = [n for n, constraint in enumerate(self._constraints) if number in constraint.bundles]
+            for twins_left in range(1, len(bundle.suffixes) + 1):
+                constraints = [(n, later.get(n, 0)) for n in binding]
+                later |= {n: afterwards | options for n, afterwards in constraints}
+                slots.append(
+                    _Slot(number, options, needs, twins_left, bundle.isolated, constraints, list(later))
+                )
+        return slots[::-1]
+
+    def _bundle_order(self) -> list[int]:
+        """Fewest options first, then largest; but a same_subtree list is finished before another is begun."""
+        bundles, options = self._demand.bundles, self._puzzle.options
+        waiting = sorted(
+            range(len(bundles)),
+            key=lambda n: (options[n].bit_count(), -sum(amount for _, amount in bundles[n].group.resources)),
+        )
+        order: list[int] = []
+        begun: list[frozenset[int]] = []
+        while waiting:
+            linked = (n for lists in reversed(begun) for n in waiting if lists & bundles[n].subtrees)
+            number = next(linked, waiting[0])
+            waiting.remove(number)
+            order.append(number)
+            begun = [
+                lists
+                for lists in (*begun, bundles[number].subtrees)
+                if lists and any(lists & bundles[n].subtrees for n in waiting)
+            ]
+        return order

@@ -1,0 +1,40 @@
+"""The built-in weighers. A weigher scores one candidate, by convention from 0 to 1; higher is better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from placement.objects.candidates import Candidate
+
+
+@dataclass
+class Context:
+    """What a weigher may know of the request."""
+
+    workload: str | None = None
+    random: Random = field(default_factory=Random)
+    notes: dict[Any, Any] = field(default_factory=dict)  # for weighers' own use; it lasts one request
+
+
+Weigher = Callable[[Candidate, Context], float]
+
+
+def spread(candidate: Candidate, _context: Context) -> float:
+    """The mean share of the candidate's inventories that would still be free."""
+    taken = candidate.stock_taken
+    free = 0.0
+    for stock, amount in taken:
+        free += (stock.capacity - stock.used - amount) / stock.capacity
+    return free / len(taken)
+
+
+def pack(candidate: Candidate, context: Context) -> float:
+    """The mean share of the candidate's inventories that would be in use."""
+    return 1 - spread(candidate, context)
+
+
+def at_random(candidate: Candidate, context: Context) -> float:
+    """One draw for each host, so that having more candidates gives it no better odds."""
+    score: float = context.notes.setdefault((at_random, candidate.host), context.random.random())
+    return score
