@@ -16,6 +16,7 @@ from tests.support.service import application
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "engines(*names): run on these database engines only")
+    config.addinivalue_line("markers", "fleets(count): run on this many random fleets for each engine")
 
 
 def pytest_generate_tests(metafunc):
