@@ -15,6 +15,7 @@ from placement import metrics
 from placement.api import errors
 from placement.api.auth import CONTEXT, IS_IDENTIFIED, authenticating
 from placement.api.errors import HttpError
+from placement.api.handlers import providers
 from placement.api.middleware import ROUTE, VERSION, observing, with_configured_extras
 from placement.api.operation import Call, Operation, Reply
 from placement.api.routes import OPERATIONS
@@ -29,7 +30,7 @@ _PUBLIC_PATHS = {"", *(operation.path for operation in OPERATIONS if operation.r
 class Application:
     def __init__(self, conf: cfg.ConfigOpts, service: Service) -> None:
         self.service = service
-        router = falcon.App(media_type=None)  # type: ignore[arg-type]
+        router = falcon.App(media_type=None)  # type: ignore[call-overload]
         for path in dict.fromkeys(operation.path for operation in OPERATIONS):
             router.add_route(path, _Resource(service, [op for op in OPERATIONS if op.path == path]))
         router.add_sink(_Resource(service, []).respond, "")
@@ -81,7 +82,7 @@ class _Resource:
             self._service.ensure_ready()
         # No database takes NUL, and no stored name holds its stand-in.
         fields = {name: value.replace("\0", "\ufffd") for name, value in fields.items()}
-        _send(call.operation.handler(call, **fields), call, response)
+        _send(_handle(call, fields), call, response)
 
     def _find(self, request: falcon.Request, version: Version) -> Operation:
         operation = self._operations.get(request.method)
@@ -119,6 +120,15 @@ def _authorise(call: Call, rule: str) -> None:
         project_id = next(iter(call.request.get_param_as_list("project_id") or ()), "").strip() or None
     if not call.service.policy.allows(rule, context, project_id):
         raise HttpError(403, f"Policy does not allow {rule} to be performed.")
+
+
+def _handle(call: Call, fields: dict[str, str]) -> Reply:
+    try:
+        return call.operation.handler(call, **fields)
+    except BadInput:
+        if "uuid" in fields:  # a provider that does not exist comes before anything wrong with the body
+            providers.show(call, fields["uuid"])
+        raise
 
 
 def _send(reply: Reply, call: Call, response: falcon.Response) -> None:

@@ -61,7 +61,7 @@ def decode(data: bytes, shape: type[T], version: Version) -> T:
     except RecursionError:
         raise BadInput("Malformed JSON: it is nested too deeply.") from None
     _check_text("$", value)
-    return convert(value, shape_at(shape, version))  # type: ignore[no-any-return]
+    return convert(value, shape_at(shape, version))  # type: ignore[no-any-return, arg-type]
 
 
 def convert(value: object, shape: Any, field: str = "$") -> Any:
@@ -111,7 +111,8 @@ def shape_at(shape: Any, version: Version) -> Any:
         return origin[tuple(shape_at(part, version) for part in parts)]
     if not isinstance(shape, type) or not issubclass(shape, Body):
         return shape
-    fields, absent = [], {}
+    fields: list[Any] = []
+    absent = {}
     for field in msgspec.structs.fields(shape):
         if _feature_of(field.type) in version:
             default = () if field.default is NODEFAULT else (field.default,)

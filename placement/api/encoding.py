@@ -105,7 +105,7 @@ def _requests(found: Sequence[Candidate], version: Version) -> str:
 
 
 def _template(candidate: Candidate, version: Version) -> str:
-    """The pattern's JSON, as a format string that takes providers. Class names and suffixes hold no brackets."""
+    """The pattern's JSON, as a format string that takes providers. No name holds a bracket."""
     blanks = {place: f"<{place}.uuid>" for places in candidate.pattern.picks for place in places}
     request = allocation_request(candidate.reach.patterns.demand, candidate.pattern, blanks)
     if Feature.MAPPINGS not in version:

@@ -60,8 +60,8 @@ def _record(environ: WSGIEnvironment, status: str, headers: list[tuple[str, str]
 
 def with_configured_extras(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplication:
     """Each is added only if it is switched on, since each costs about a tenth of a small read."""
-    with_cors: Any = cors.CORS(application, conf)  # type: ignore[arg-type]
+    with_cors: Any = cors.CORS(application, conf)
     if with_cors.allowed_origins:
         application = with_cors
-    behind_proxy: Any = http_proxy_to_wsgi.HTTPProxyToWSGI(application, conf)  # type: ignore[arg-type]
-    return behind_proxy if conf.oslo_middleware.enable_proxy_headers_parsing else application  # type: ignore[no-any-return]
+    behind_proxy: Any = http_proxy_to_wsgi.HTTPProxyToWSGI(application, conf)
+    return behind_proxy if conf.oslo_middleware.enable_proxy_headers_parsing else application

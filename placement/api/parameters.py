@@ -84,7 +84,8 @@ class Arguments:
                 if not suffix or (Feature.GRANULAR_GROUPS in self.version and form.fullmatch(suffix)):
                     return suffix
         raise invalid(
-            f"{key!r} was unexpected at microversion {self.version.text}, which takes: {', '.join(known) or 'none'}."
+            f"{key!r} was unexpected at microversion {self.version.text}, "
+            f"which takes: {', '.join(known) or 'none'}."
         )
 
 

@@ -44,7 +44,9 @@ def list_rules() -> list[policy.RuleDefault]:
         rules.append(policy.RuleDefault(name, check, description, deprecated_rule=former, scope_types=scope))
     for name in dict.fromkeys(operation.rule for operation in OPERATIONS if operation.rule):
         guarded = [operation for operation in OPERATIONS if operation.rule == name]
-        routes = [{"method": operation.method, "path": operation.path} for operation in guarded]
+        routes: list[policy.Operation] = [
+            {"method": operation.method, "path": operation.path} for operation in guarded
+        ]
         check = _OTHER_DEFAULTS.get(name, ADMIN_OR_SERVICE)
         rules.append(policy.DocumentedRuleDefault(name, check, guarded[0].summary, routes, scope_types=scope))
     return rules

@@ -32,7 +32,7 @@ class Service:
         self._is_ready = False
 
     def start(self) -> None:
-        """A database that is away or behind is tried again on each request. Any other fault stops start-up."""
+        """A database that is away or behind is tried again on each request. Another fault stops start-up."""
         try:
             self.ensure_ready()
         except Unavailable as error:

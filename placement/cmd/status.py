@@ -1,10 +1,11 @@
 """placement-status: whether this release can run on the configured database and policy."""
 
+from collections.abc import Callable
 from typing import Any
 
 from oslo_config import cfg
-from oslo_upgradecheck import common_checks
-from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
+from oslo_upgradecheck import common_checks, upgradecheck
+from oslo_upgradecheck.upgradecheck import Code, Result
 
 from placement.api.policy import Policy
 from placement.api.scheduler import Scheduler
@@ -23,35 +24,31 @@ def upgrade_check(conf: cfg.ConfigOpts, _arguments: Any) -> int:
     """
     database = Database.from_options(conf.placement_database)
 
-    def check(attempt: Any, *arguments: Any) -> Any:
-        def result(_commands: UpgradeCommands) -> Result:
-            try:
-                attempt(*arguments)
-            except (BadSetup, schema.SchemaBehind) as error:
-                return Result(Code.FAILURE, str(error))
-            return Result(Code.SUCCESS)
-
-        return result
-
-    schema_result = check(schema.require_current, database)(None)
-
-    class Checks(UpgradeCommands):
+    class Checks(upgradecheck.UpgradeCommands):
         _upgrade_checks = (
-            ("Database schema", lambda _: schema_result),
-            ("Policy file", check(Policy, conf)),
+            ("Database schema", lambda _: _outcome(schema.require_current, database)),
+            ("Policy file", lambda _: _outcome(Policy, conf)),
             ("Policy file format", lambda self: common_checks.check_policy_json(self, conf)),
-            ("Weighers and selectors", check(Scheduler, conf)),
+            ("Weighers and selectors", lambda _: _outcome(Scheduler, conf)),
         )
 
-    commands = Checks()
-    return int(commands.check())
+    upgradecheck.CONF = conf  # where it looks for --json
+    return int(Checks().check())
+
+
+def _outcome(attempt: Callable[[Any], object], subject: object) -> Result:
+    try:
+        attempt(subject)
+    except (BadSetup, schema.SchemaBehind) as error:
+        return Result(Code.FAILURE, str(error))
+    return Result(Code.SUCCESS)
 
 
 def _add_commands(parsers: Any) -> None:
-    parser = add_command(
-        add_group(parsers, "upgrade", "Checks to run around an upgrade."), "check", upgrade_check
+    upgrade = add_group(parsers, "upgrade", "Checks to run around an upgrade.")
+    add_command(upgrade, "check", upgrade_check).add_argument(
+        "--json", action="store_true", help="Print JSON."
     )
-    parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ class RevisionCache(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self, connection: sa.Connection, versions: Sequence[Version]) -> tuple[dict[int, T], int]:
-        """The values by root, and how many had to be read, which is in the snapshot that gave the versions."""
+        """The values by root, and how many had to be read. The versions must be from this snapshot."""
         found, outdated, entry_of = {}, {}, self._entries.get
         for root, revision in versions:
             entry = entry_of(root)

@@ -101,10 +101,15 @@ def reshape(
         if uuid not in found:
             raise ProviderUnknown(f"inventories: no resource provider with uuid {uuid} found.")
         providers.check_generation(found[uuid], generation)
+    new_units = set()
     for uuid, (_, specs) in shapes.items():
         inventories.require_classes(connection, specs)
-        inventories.store(connection, found[uuid], inventories.read(connection, uuid), specs)
-    _write_locked(connection, claims, locked, advance_released=True)
+        old = inventories.read(connection, uuid)
+        inventories.store(connection, found[uuid], old, specs)
+        new_units |= {
+            (uuid, name) for name, spec in specs.items() if spec.units != old.specs.get(name, spec).units
+        }
+    _write_locked(connection, claims, locked, advance_released=True, new_units=new_units)
     for uuid, (_, specs) in shapes.items():
         interim = inventories.read(connection, uuid)
         inventories.remove(connection, found[uuid], interim, interim.specs.keys() - specs.keys())
@@ -123,7 +128,11 @@ def _lock(connection: sa.Connection, claims: Sequence[Claim], also: Collection[s
 
 
 def _write_locked(
-    connection: sa.Connection, claims: Sequence[Claim], locked: frozenset[int], advance_released: bool
+    connection: sa.Connection,
+    claims: Sequence[Claim],
+    locked: frozenset[int],
+    advance_released: bool,
+    new_units: Collection[Place] = (),
 ) -> list[Consumer]:
     known, addresses = read_holdings(connection, [claim.consumer for claim in claims])
     for claim in claims:
@@ -136,9 +145,8 @@ def _write_locked(
 
     after = consumers_after(claims, known)
     taken = (item for consumer in after for item in consumer.amounts.items())
-    changes = changes_in_use(
-        taken, (item for consumer in before for item in consumer.amounts.items()), stocks
-    )
+    released = (item for consumer in before for item in consumer.amounts.items())
+    changes = changes_in_use(taken, released, stocks, new_units)
     affinity.check_claims(connection, known, after)
 
     _store_consumers(connection, before, after, addresses)

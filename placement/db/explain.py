@@ -1,4 +1,4 @@
-"""Explaining a search, by running it on ever more of its request. A search that finds something does none of it."""
+"""Explaining a search, by running it on ever more of its request."""
 
 from functools import cached_property
 

@@ -117,7 +117,8 @@ def remove(
 ) -> None:
     if in_use := sorted(name for name in names if old.used[name]):
         raise InventoryInUse(
-            f"update conflict: Inventory for '{', '.join(in_use)}' on resource provider '{provider.uuid}' in use."
+            f"update conflict: Inventory for '{', '.join(in_use)}' "
+            f"on resource provider '{provider.uuid}' in use."
         )
     run_for(connection, _DELETE, names, owner=provider.id)
 

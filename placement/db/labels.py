@@ -89,4 +89,4 @@ def _finish(
 ) -> Labels:
     if advance:
         providers.advance_generations(connection, [provider.id])
-    return Labels(provider.generation + advance, sorted(set(names)), now())
+    return Labels(provider.generation + advance, list(dict.fromkeys(names)), now())

@@ -32,7 +32,7 @@ class Order(Struct, frozen=True):
 
 
 def place(database: Database, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:
-    """A candidate for each claim. Choosing holds no lock, so a rival may take a host first: then choose again."""
+    """A candidate for each claim. Choosing holds no lock, so it is done again if a rival takes a host."""
     for attempt in range(_TRIES):
         try:
             if attempt >= _FREE_RACES:

@@ -85,7 +85,10 @@ def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> 
 def changes_in_use(
     taken: Iterable[tuple[Place, int]], released: Iterable[tuple[Place, int]], stocks: Mapping[Place, Stock]
 ) -> dict[Place, int]:
-    """How each inventory's use changes. Refuses what does not fit, unless it leaves things no worse."""
+    """How each inventory's use changes. Refuses what does not fit, unless it leaves things no worse.
+
+    `new_units` are the inventories whose unit limits the same write changes.
+    """
     freed = Counter(released)
     changes: Counter[Place] = Counter()
     for (place, amount), times in freed.items():
@@ -94,13 +97,10 @@ def changes_in_use(
     for place, amount in taken:
         if place not in stocks:
             raise InventoryMissing(f"{_refusal(place, amount)}: it has no inventory of that class.")
-        if freed[place, amount]:
+        if freed[place, amount] and place not in new_units:
             freed[place, amount] -= 1  # held already, so limits that were set since do not count
-        elif not within_units(stock := stocks[place], amount):
-            raise UnitConstraint(
-                f"{_refusal(place, amount)}: an amount must be from {stock.min_unit} (min_unit) to "
-                f"{stock.max_unit} (max_unit) and a multiple of {stock.step_size} (step_size); {_use(stock)}."
-            )
+        else:
+            _check_units(place, amount, stocks[place])
         asked[place] += amount
         changes[place] += amount
     for place, amount in asked.items():
@@ -108,6 +108,14 @@ def changes_in_use(
             returned = f", and this write frees {amount - changes[place]}" if amount > changes[place] else ""
             raise CapacityExceeded(f"{_refusal(place, amount)}: {_use(stocks[place])}{returned}.")
     return {place: change for place, change in changes.items() if change}
+
+
+def _check_units(place: Place, amount: int, stock: Stock) -> None:
+    if not within_units(stock, amount):
+        raise UnitConstraint(
+            f"{_refusal(place, amount)}: an amount must be from {stock.min_unit} (min_unit) to "
+            f"{stock.max_unit} (max_unit) and a multiple of {stock.step_size} (step_size); {_use(stock)}."
+        )
 
 
 def _refusal(place: Place, amount: int) -> str:

@@ -26,6 +26,10 @@ class InventorySpec(Struct, frozen=True, gc=False):
         return min(int((self.total - self.reserved) * Decimal(repr(self.allocation_ratio))), MAX_CAPACITY)
 
     @property
+    def units(self) -> tuple[int, int, int]:
+        return self.min_unit, self.max_unit, self.step_size
+
+    @property
     def smallest_amount(self) -> int:
         return -(-self.min_unit // self.step_size) * self.step_size
 

@@ -1,4 +1,4 @@
-"""A puzzle's solutions as candidates without names: found lazily, and shared by every anchor that poses it."""
+"""A puzzle's solutions as candidates without names: found lazily, and shared by all who pose it."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -92,7 +92,8 @@ def _arrangements(picks: Picks) -> Iterator[Picks]:
         if not places:
             yield tuple(current)
             return
-        for current[places[0]] in distinct_permutations(picks[places[0]]):
+        for providers in distinct_permutations(picks[places[0]]):
+            current[places[0]] = providers
             yield from arrange(places[1:])
 
     return arrange(movable)

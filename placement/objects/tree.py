@@ -78,7 +78,7 @@ class Pools(Struct, eq=False):
     """The pools of other trees that a tree is linked to. Trees with the same links share one of these."""
 
     providers: tuple[Provider, ...] = ()
-    trees: dict[int, Tree] = {}  # noqa: RUF012 - msgspec copies it
+    trees: dict[int, Tree] = {}
 
     @classmethod
     def of(cls, trees: Iterable[Tree], pool_ids: Iterable[int]) -> "Pools":

@@ -104,7 +104,7 @@ def replace_one(call: Call, consumer_uuid: str) -> Reply:
 
 def replace_several(call: Call) -> Reply:
     """Replace what several consumers hold, all or nothing."""
-    body: Mapping[str, Allocations] = call.body(SeveralAllocations)  # type: ignore[arg-type]
+    body: Mapping[str, Allocations] = call.body(SeveralAllocations)
     call.database.write(claims.write, _claims(body, "$"))
     return NO_CONTENT
 

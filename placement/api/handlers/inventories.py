@@ -118,8 +118,8 @@ def _spec(name: str, body: Inventory, version: Version) -> InventorySpec:
         largest = min(spec.max_unit, replace(spec, reserved=0).capacity or MAX_AMOUNT)
         if spec.smallest_amount > largest:
             problem = (
-                f"no amount could ever fit, as min_unit and step_size allow none below {spec.smallest_amount}, "
-                f"and max_unit and total none above {largest}"
+                f"no amount could ever fit, as min_unit and step_size bar all below {spec.smallest_amount}, "
+                f"and max_unit and total all above {largest}"
             )
     if problem:
         raise BadInput(f"Invalid inventory for '{name}': {problem}.")
