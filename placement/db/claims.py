@@ -68,9 +68,7 @@ def read_holdings(connection: sa.Connection, uuids: Collection[str]) -> Holdings
     """These consumers, and any that stand in for them."""
     found = Holdings({}, {})
     for row in rows_for(connection, _HELD_BY_OR_FOR, uuids):
-        uuid, generation, project, user, kind, workload, stands_in_for, provider, key, root, name, amount = (
-            row
-        )
+        uuid, generation, project, user, kind, workload, stands_in_for, provider, key, root, name, amount = row
         if uuid not in found.consumers:
             owner = Owner(project, user)
             found.consumers[uuid] = Consumer(uuid, generation, owner, kind, workload, stands_in_for, {})
@@ -79,9 +77,7 @@ def read_holdings(connection: sa.Connection, uuids: Collection[str]) -> Holdings
     return found
 
 
-def write(
-    connection: sa.Connection, claims: Sequence[Claim], advance_released: bool = True
-) -> list[Consumer]:
+def write(connection: sa.Connection, claims: Sequence[Claim], advance_released: bool = True) -> list[Consumer]:
     """Replace what these consumers hold, all or nothing. Returns them as they were."""
     return _write_locked(connection, claims, _lock(connection, claims), advance_released)
 
@@ -106,9 +102,7 @@ def reshape(
         inventories.require_classes(connection, specs)
         old = inventories.read(connection, uuid)
         inventories.store(connection, found[uuid], old, specs)
-        new_units |= {
-            (uuid, name) for name, spec in specs.items() if spec.units != old.specs.get(name, spec).units
-        }
+        new_units |= {(uuid, name) for name, spec in specs.items() if spec.units != old.specs.get(name, spec).units}
     _write_locked(connection, claims, locked, advance_released=True, new_units=new_units)
     for uuid, (_, specs) in shapes.items():
         interim = inventories.read(connection, uuid)
@@ -150,10 +144,7 @@ def _write_locked(
     affinity.check_claims(connection, known, after)
 
     _store_consumers(connection, before, after, addresses)
-    rows = [
-        {"owner": addresses[uuid].id, "name": name, "change": change}
-        for (uuid, name), change in changes.items()
-    ]
+    rows = [{"owner": addresses[uuid].id, "name": name, "change": change} for (uuid, name), change in changes.items()]
     run_each(connection, _ADD_TO_USED, rows)
     emptied = (known.get(claim.consumer) for claim in claims if advance_released and not claim.amounts)
     advanced = {*named, *(provider for gone in emptied if gone for provider, _ in gone.amounts)}
@@ -161,9 +152,7 @@ def _write_locked(
     return before
 
 
-def _read_stocks(
-    connection: sa.Connection, claims: Sequence[Claim]
-) -> tuple[dict[str, Address], dict[Place, Stock]]:
+def _read_stocks(connection: sa.Connection, claims: Sequence[Claim]) -> tuple[dict[str, Address], dict[Place, Stock]]:
     named = _named(claims)
     addresses, stocks = {}, {}
     for uuid, key, root, name, *stock in rows_for(connection, _STOCKS, named):
@@ -172,9 +161,7 @@ def _read_stocks(
             stocks[uuid, name] = Stock(*stock)
     if unknown := sorted(named - addresses.keys()):
         raise BadInput(f"allocations: resource provider {unknown[0]} does not exist.")
-    CLASSES.require(
-        connection, {place[1] for claim in claims for place in claim.amounts if place not in stocks}
-    )
+    CLASSES.require(connection, {place[1] for claim in claims for place in claim.amounts if place not in stocks})
     return addresses, stocks
 
 

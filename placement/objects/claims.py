@@ -83,7 +83,10 @@ def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> 
 
 
 def changes_in_use(
-    taken: Iterable[tuple[Place, int]], released: Iterable[tuple[Place, int]], stocks: Mapping[Place, Stock]
+    taken: Iterable[tuple[Place, int]],
+    released: Iterable[tuple[Place, int]],
+    stocks: Mapping[Place, Stock],
+    new_units: Collection[Place],
 ) -> dict[Place, int]:
     """How each inventory's use changes. Refuses what does not fit, unless it leaves things no worse.
 
