@@ -1,7 +1,7 @@
 """Writes of allocations, and the rules for granting them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import UNSET, Struct, UnsetType
 
