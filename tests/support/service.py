@@ -36,7 +36,7 @@ def write_config(folder, database_url, config=None, policy=None):
 
 
 @contextlib.contextmanager
-def application(database_url, config=None, policy=None):
+def application(database_url, config=None, policy=None, seed=None):
     """The WSGI application on a migrated database. A second one on the same URL is a second worker."""
     # Imported here so that environments without this project, such as nova's, can still use Service.
     from placement import conf as configuration
@@ -51,7 +51,7 @@ def application(database_url, config=None, policy=None):
         conf = configuration.load(["--config-file", str(config_file)])
         with contextlib.closing(Database.from_options(conf.placement_database)) as database:
             schema.upgrade(database)
-        with contextlib.closing(build_application(conf)) as app:
+        with contextlib.closing(build_application(conf, seed)) as app:
             yield app
 
 
