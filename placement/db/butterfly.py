@@ -1,109 +1,126 @@
-"""The butterfly query: which roots can meet each group, in their own tree or across an aggregate.
+"""The butterfly query: which anchors can meet a need, on either wing.
 
-    root ── its providers ── aggregate ── pools
-         ╰─ left wing ────╯           ╰─ right wing
+          own wing                              pool wing
+    provider ──── ROOT ──── provider ──── aggregate ──── pool
 
-It tests groups one by one. Whether they also fit together is for `objects` to find, in the trees that pass.
+It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from placement.db.predicates import (
-    Condition,
-    Freed,
-    Key,
-    all_of,
-    any_row,
-    can_give,
-    conditions,
-    is_pool,
-)
+from placement.db.predicates import Condition, Freed, Key, all_of, can_give, conditions, is_pool, one_of, stock_of
 from placement.db.tables import inventories, provider_aggregates, provider_traits, providers, trees
-from placement.objects.demand import essence
 from placement.objects.names import POOL_TRAIT
-from placement.objects.request import Group, Request
+from placement.objects.needs import Need
+from placement.objects.request import Group
+
+
+class _Wing(NamedTuple):
+    rows: sa.FromClause
+    anchor: Key
+    where: list[Condition]
+
+    def select(self, *columns: Any) -> sa.Select[Any]:
+        return sa.select(*columns).select_from(self.rows).where(*self.where).correlate_except(self.rows)
 
 
 class Butterfly(Struct, frozen=True):
-    request: Request
-    # The requested classes that some pool has, or None if no pool can be of use. The rest need no right wing.
+    """Builds the statements of one search."""
+
+    # The requested classes that some pool has, or None if no pool can be of use. Others need no pool wing.
     pooled: frozenset[str] | None = None
     freed: Freed = ()
 
-    def admits(self, root: Key) -> Condition:
-        request = self.request
-        anchor = replace(request.root, not_member_of=request.unsuffixed.not_member_of, spans_root=False)
-        wings = [self._wings(need, root) for need in dict.fromkeys(_needs(request))]
-        return all_of([*wings, *conditions(anchor, root, root)])
+    def anchors_meeting(self, need: Need) -> sa.Subquery:
+        """With repeats. They are found from the need's side, which suits one that few meet."""
+        return sa.union_all(*(wing.select(wing.anchor.label("root_id")) for wing in self._wings(need))).subquery()
 
-    def reaches(self, provider: Key, root: Key) -> Condition:
-        """That the provider is within reach of some root that this admits."""
-        anchor = trees.alias()
-        own = any_row(anchor, anchor.c.root_id == root, self.admits(anchor.c.root_id))
-        if self.pooled is None:
-            return own
-        left, right = provider_aggregates.alias(), provider_aggregates.alias()
-        linking = sa.select(left.c.aggregate).where(self.admits(left.c.root_id))
-        linked = any_row(right, right.c.provider_id == provider, right.c.aggregate.in_(linking))
-        return own | (is_pool(provider) & linked)
-
-    def _wings(self, need: Group, root: Key) -> Condition:
-        own = self._met_in_tree(need, root)
-        if self.pooled is None or not self.pooled.issuperset(name for name, _ in need.resources):
-            return own
-        left, right = provider_aggregates.alias(), provider_aggregates.alias()
-        pool = right.c.provider_id
-        offering = sa.select(right.c.aggregate).where(
-            is_pool(pool), all_of(conditions(need, pool, right.c.root_id, self.freed))
+    def is_met_by(self, need: Need, anchor: Key) -> Condition:
+        """Tested from the anchor's side. As an EXISTS, planners would turn it into a join of the whole fleet."""
+        own, *across = self._wings(need)
+        is_met: Condition = (
+            own.select(sa.literal(1)).where(own.anchor == anchor).limit(1).scalar_subquery().is_not(None)
         )
-        return any_row(left, left.c.root_id == root, left.c.aggregate.in_(offering)) | own
+        return sa.or_(*(anchor.in_(wing.select(wing.anchor).distinct()) for wing in across), is_met)
 
-    def _met_in_tree(self, need: Group, root: Key) -> Condition:
-        """Starts from the table that the need is most likely to narrow."""
-        if need.resources:
+    def stock_within_reach(self, filters: Group, name: str) -> sa.CompoundSelect[Any]:
+        """Rows of free amount, unit limits, and the anchors that reach such an inventory, joined by commas."""
+        rows = inventories.alias()
+        provider, stock = rows.c.provider_id, stock_of(rows, self.freed)
+        where = [rows.c.resource_class == name, all_of(conditions(filters, provider, rows.c.root_id, self.freed))]
+        wings = [_Wing(rows, rows.c.root_id, where)]
+        if self.pooled and name in self.pooled:
+            wings.append(_across_aggregates(_Wing(rows, rows.c.root_id, [*where, is_pool(provider)]), provider))
+        kind = ((stock.capacity - stock.used).label("free"), stock.min_unit, stock.max_unit, stock.step_size)
+        return sa.union_all(
+            *(wing.select(*kind, listed(wing.anchor)).group_by(sa.text("1, 2, 3, 4")) for wing in wings)
+        )
+
+    def _wings(self, need: Need) -> list[_Wing]:
+        own, provider = self._own_wing(need.group)
+        if need.at_root:
+            return [own._replace(where=[*own.where, provider == own.anchor])]
+        if self.pooled is None or not self.pooled.issuperset(name for name, _ in need.group.resources):
+            return [own]
+        pool = provider_traits.alias()
+        key, root = pool.c.provider_id, pool.c.root_id
+        pools = _Wing(pool, root, [pool.c.trait == POOL_TRAIT, all_of(conditions(need.group, key, root, self.freed))])
+        return [own, _across_aggregates(pools, key)]
+
+    def _own_wing(self, group: Group) -> tuple[_Wing, Key]:
+        """The providers that meet the group, from the table whose index narrows them first."""
+        if group.resources:
             rows = inventories.alias()
-            first = can_give(rows, *need.resources[0], self.freed)
-            rest, provider = replace(need, resources=need.resources[1:]), rows.c.provider_id
+            first, rest = can_give(rows, *group.resources[0], self.freed), replace(group, resources=group.resources[1:])
+        elif group.required:
+            rows = provider_traits.alias()
+            first, rest = one_of(rows.c.trait, group.required[0]), replace(group, required=group.required[1:])
+        elif group.member_of and group.filter_count == 1:
+            rows = provider_aggregates.alias()
+            first, rest = one_of(rows.c.aggregate, group.member_of[0]), Group()
         else:
             rows = providers.alias()
-            first, rest, provider = sa.true(), need, rows.c.id
+            first, rest = sa.true(), group
+        provider = rows.c.id if "id" in rows.c else rows.c.provider_id
         others = all_of(conditions(rest, provider, rows.c.root_id, self.freed))
-        return any_row(rows, rows.c.root_id == root, first, others)
+        return _Wing(rows, rows.c.root_id, [first, others]), provider
 
 
-def _needs(request: Request) -> Iterator[Group]:
-    """Groups that one provider each must meet. The unsuffixed group may use one per class and per trait."""
-    for group in request.groups:
-        if group.suffix:
-            yield essence(group)
-            continue
-        filters = replace(group, resources=(), required=())
-        yield from (replace(filters, required=(any_of,)) for any_of in group.required)
-        yield from (replace(filters, resources=(resource,)) for resource in group.resources)
-        if not group.resources and not group.required:
-            yield filters
+def _across_aggregates(wing: _Wing, provider: Key) -> _Wing:
+    """From the wing's providers, which are pools, to every anchor that shares an aggregate with one."""
+    near, far = provider_aggregates.alias(), provider_aggregates.alias()
+    rows = wing.rows.join(near, near.c.provider_id == provider).join(far, far.c.aggregate == near.c.aggregate)
+    return _Wing(rows, far.c.root_id, wing.where)
 
 
-@lru_cache(maxsize=256)
-def roots_after(butterfly: Butterfly, paged: bool) -> sa.Select[Any, Any]:
-    """The id and revision of each root that passes, in id order, from `after` on and `page` at a time."""
-    passing = sa.select(trees.c.root_id, trees.c.revision).where(butterfly.admits(trees.c.root_id))
-    passing = passing.order_by(trees.c.root_id)
-    return (
-        passing.where(trees.c.root_id > sa.bindparam("after")).limit(sa.bindparam("page"))
-        if paged
-        else passing
-    )
+def listed(roots: Key) -> sa.ColumnElement[str]:
+    """Many ids as one value, with commas, which is several times quicker to fetch than a row for each."""
+    return sa.func.aggregate_strings(sa.cast(roots, sa.String), ",")
 
 
-def count_of(butterfly: Butterfly) -> sa.Select[int]:
-    return sa.select(sa.func.count()).select_from(trees).where(butterfly.admits(trees.c.root_id))
+class Plan(Struct, frozen=True):
+    """Where a search's walk starts from, and what it tests on the way."""
+
+    butterfly: Butterfly
+    driver: Need | None = None  # None: every root
+    tests: tuple[Need, ...] = ()
+
+
+@lru_cache(maxsize=512)
+def roots_after(plan: Plan, paged: bool) -> sa.Select[Any]:
+    """The id and revision of each root that passes, in id order: from `after` on, and `page` at a time."""
+    walk = sa.select(trees.c.root_id, trees.c.revision).order_by(trees.c.root_id)
+    root: Key = trees.c.root_id
+    if plan.driver:
+        driver = sa.select(plan.butterfly.anchors_meeting(plan.driver)).distinct().subquery()
+        walk, root = walk.join_from(driver, trees, trees.c.root_id == driver.c.root_id), driver.c.root_id
+    walk = walk.where(*(plan.butterfly.is_met_by(need, root) for need in plan.tests))
+    return walk.where(root > sa.bindparam("after")).limit(sa.bindparam("page")) if paged else walk
 
 
 # Every pool: its id, its tree's id and revision, an aggregate that it is in, and a class that it has.

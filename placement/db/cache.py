@@ -16,6 +16,7 @@ from placement.db import affinity
 from placement.db.bulk import KEYS, rows_for
 from placement.db.inventories import STOCK_COLUMNS
 from placement.db.labels import joined
+from placement.db.planning import Planner
 from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
 from placement.objects.affinity import Residents
 from placement.objects.inventory import Stock
@@ -82,10 +83,9 @@ class RevisionCache(Generic[T]):
 
 class FleetCache:
     def __init__(self, providers_kept: int) -> None:
+        self.planner = Planner()
         self._trees = RevisionCache(load_trees, lambda tree: len(tree.providers), providers_kept)
-        self._residents = RevisionCache[Residents](
-            _load_residents, lambda there: 1 + len(there) // 10, providers_kept
-        )
+        self._residents = RevisionCache[Residents](_load_residents, lambda there: 1 + len(there) // 10, providers_kept)
 
     def trees(self, connection: sa.Connection, versions: Sequence[Version]) -> dict[int, Tree]:
         found, misses = self._trees.get(connection, versions)

@@ -5,10 +5,10 @@ from functools import cached_property
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from placement.db.butterfly import Butterfly, count_of
-from placement.db.predicates import all_of, conditions, stock_of
+from placement.db import tables
+from placement.db.butterfly import listed
+from placement.db.planning import ids_in
 from placement.db.search import Search
-from placement.db.tables import inventories
 from placement.objects.candidates import Matcher, Reach
 from placement.objects.explanation import (
     Explanation,
@@ -20,6 +20,7 @@ from placement.objects.explanation import (
 )
 from placement.objects.funnel import Stage, stages_of
 from placement.objects.inventory import Stock
+from placement.objects.needs import Need, needs_of
 from placement.objects.request import Request
 from placement.objects.solver import Budget
 from placement.objects.tree import Anchor
@@ -35,9 +36,10 @@ class _Explainer:
         self._search = search
         self._stages = stages_of(search.query.request, search.affinity)
         self._budget = Budget(2 * search.query.max_steps)
+        self._meeting: dict[Need, set[str]] = {}
 
     def run(self) -> tuple[Explanation, str | None]:
-        trees = self._count_roots(Request())
+        trees = self._search.connection.execute(sa.select(sa.func.count()).select_from(tables.trees)).scalar_one()
         counts = count_stages(trees, len(self._stages), self._count)
         if counts[-1] or not trees:
             return summarise(trees, self._stages, counts, None), None if trees else "no_providers"
@@ -46,24 +48,24 @@ class _Explainer:
 
     def _count(self, number: int) -> int:
         stage = self._stages[number]
-        if stage.alone is None:
-            return len(self._fitting(stage))
-        is_last_filter = all(later.alone is None for later in self._stages[number + 1 :])
-        return self._passing if is_last_filter else self._count_roots(stage.request)
-
-    @cached_property
-    def _passing(self) -> int:
-        return self._count_roots(self._search.query.request)
+        return len(self._fitting(stage) if stage.alone is None else self._passing(stage.request))
 
     @cached_property
     def _anchors(self) -> list[Anchor]:
-        return list(self._search.anchors())
+        passing = self._passing(self._search.query.request)
+        return [anchor for anchor in self._search.anchors() if str(anchor[0].id) in passing] if passing else []
 
-    def _butterfly(self, request: Request) -> Butterfly:
-        return replace(self._search.butterfly, request=request)
-
-    def _count_roots(self, request: Request) -> int:
-        return self._search.connection.execute(count_of(self._butterfly(request))).scalar_one()
+    def _passing(self, request: Request) -> set[str]:
+        """The ids of the anchors that meet each of the request's needs."""
+        passing = None
+        for need in reversed(needs_of(request)):
+            if need not in self._meeting:
+                anchors = self._search.butterfly.anchors_meeting(need)
+                self._meeting[need] = set(ids_in(self._search.connection.scalar(sa.select(listed(anchors.c.root_id)))))
+            passing = self._meeting[need] if passing is None else passing & self._meeting[need]
+            if not passing:
+                break
+        return passing or set()
 
     def _fitting(self, stage: Stage) -> list[Reach]:
         matcher = Matcher(stage.request, self._budget)
@@ -78,27 +80,23 @@ class _Explainer:
             matcher = self._search.matcher
             return combination_detail(stage, [matcher.reach(tree, pools) for tree, pools in self._anchors])
         if stage.kind != "resources":
-            return filter_detail(stage.kind, self._count_roots(stage.alone) if number else 0)
+            return filter_detail(stage.kind, len(self._passing(stage.alone)) if number else 0)
         name, amount = stage.request.groups[-1].resources[-1]
-        stocks = self._roomiest(stage.request, self._stages[number - 1].request if number else Request())
-        anywhere = sa.select(sa.exists().where(inventories.c.resource_class == name))
+        stocks = self._stocks_left(number)
+        anywhere = sa.select(sa.exists().where(tables.inventories.c.resource_class == name))
         return shortage_detail(name, amount, stocks, bool(stocks or self._search.connection.scalar(anywhere)))
 
-    def _roomiest(self, request: Request, before: Request) -> list[Stock]:
-        """For the request's last class: the freest inventory of each kind that the earlier filters left."""
-        group, freed = request.groups[-1], self._search.butterfly.freed
+    def _stocks_left(self, number: int) -> list[Stock]:
+        """The kinds of inventory, of the stage's class, that the earlier filters left."""
+        group = self._stages[number].request.groups[-1]
         *earlier, (name, _) = group.resources
         filters = (
-            replace(group, resources=tuple(earlier))
-            if group.suffix
-            else replace(group, resources=(), required=())
+            replace(group, resources=tuple(earlier)) if group.suffix else replace(group, resources=(), required=())
         )
-        provider, root, stock = inventories.c.provider_id, inventories.c.root_id, stock_of(inventories, freed)
-        units = (stock.min_unit, stock.max_unit, stock.step_size)
-        statement = (
-            sa.select(sa.func.max(stock.capacity - stock.used), *units)
-            .where(inventories.c.resource_class == name, all_of(conditions(filters, provider, root, freed)))
-            .where(self._butterfly(before).reaches(provider, root))
-            .group_by(*units)
-        )
-        return [Stock(int(free), 0, *limits) for free, *limits in self._search.connection.execute(statement)]
+        left = self._passing(self._stages[number - 1].request) if number else None
+        rows = self._search.connection.execute(self._search.butterfly.stock_within_reach(filters, name))
+        return [
+            Stock(int(free), 0, *units)
+            for free, *units, anchors in rows
+            if left is None or not left.isdisjoint(ids_in(anchors))
+        ]

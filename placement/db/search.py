@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from random import Random
+from typing import Any
 
 import sqlalchemy as sa
-from more_itertools import chunked
+from more_itertools import sliced
 from msgspec import Struct
 
 from placement.db import affinity, claims
@@ -19,7 +20,7 @@ from placement.objects.solver import Budget
 from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
 from placement.objects.weighers import Context, Weigher
 
-_FIRST_PAGE = range(10, 2001)
+_LARGEST_PAGE = 2000
 
 
 class Query(Struct, frozen=True):
@@ -46,7 +47,7 @@ class Search:
         self.ranker = Ranker(self.matcher, query.weighers, Context(self._workload, random), self.affinity)
         pooled = self._read_pools()
         freed = tuple((provider, name, -amount) for (provider, name), amount in self._returned.items())
-        self.butterfly = Butterfly(request, pooled, freed)
+        self.butterfly = Butterfly(pooled, freed)
 
     def candidates(self, quota: Quota) -> tuple[list[Candidate], bool]:
         """The answer, and whether the cap cut it."""
@@ -75,20 +76,23 @@ class Search:
                 yield from [(trees[root], NO_POOLS) for root, _ in page]
 
     def _pages(self, wanted: int | None) -> Iterator[Sequence[Version]]:
-        size = min(max(wanted or _FIRST_PAGE[-1], _FIRST_PAGE[0]), _FIRST_PAGE[-1])
-        if wanted is None or self.query.shuffle:
-            everything = list(self.connection.execute(roots_after(self.butterfly, False)).tuples())
+        # A little more than is wanted, since some of the anchors will turn out to have no candidate.
+        size = min((wanted or _LARGEST_PAGE) * 17 // 16 + 10, _LARGEST_PAGE)
+        wanted = None if self.query.shuffle else wanted
+        plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
+        if wanted is None:
+            everything: list[Any] = list(self.connection.execute(roots_after(plan, False)).all())
             if self.query.shuffle:
                 self.ranker.context.random.shuffle(everything)
-            yield from chunked(everything, size)
+            yield from sliced(everything, size)
             return
-        statement, after = roots_after(self.butterfly, True), 0
+        statement, after = roots_after(plan, True), 0
         while True:
-            page = self.connection.execute(statement, {"after": after, "page": size}).tuples().all()
+            page: Sequence[Any] = self.connection.execute(statement, {"after": after, "page": size}).all()
             yield page
             if len(page) < size:
                 return
-            after, size = page[-1][0], min(size * 4, _FIRST_PAGE[-1])
+            after, size = page[-1][0], min(size * 2, _LARGEST_PAGE)
 
     def _trees(self, versions: Sequence[Version]) -> dict[int, Tree]:
         trees = self._cache.trees(self.connection, versions)
@@ -100,9 +104,7 @@ class Search:
         uuid, self._workload = self.query.replacing, self.query.workload
         known, addresses = claims.read_holdings(self.connection, [uuid] if uuid else [])
         amounts = known[uuid].amounts if uuid in known else {}
-        self._returned = {
-            (addresses[provider].id, name): -amount for (provider, name), amount in amounts.items()
-        }
+        self._returned = {(addresses[provider].id, name): -amount for (provider, name), amount in amounts.items()}
         self._replaced_roots = {address.root_id for address in addresses.values()}
         self._ignored = list(known)
         for consumer in known.values():
@@ -132,9 +134,7 @@ class Search:
 
     def _read_linked_pools(self, anchors: Sequence[Tree]) -> None:
         linked = self._linked(frozenset().union(*{tree.aggregates for tree in anchors}))
-        self._pool_trees |= self._trees(
-            [tree for tree in set(linked.values()) if tree[0] not in self._pool_trees]
-        )
+        self._pool_trees |= self._trees([tree for tree in set(linked.values()) if tree[0] not in self._pool_trees])
 
     def _pools_of(self, tree: Tree) -> Pools:
         if tree.has_pool:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from placement.objects.demand import Demand
 from placement.objects.inventory import Stock
 from placement.objects.patterns import Pattern, Patterns
-from placement.objects.puzzle import Puzzle, pose
+from placement.objects.puzzle import Puzzle, meets, pose
 from placement.objects.request import Request, union
 from placement.objects.solver import Budget
 from placement.objects.tree import Pools, Provider, Tree
@@ -70,8 +70,10 @@ class Matcher:
         self._budget = budget
         self._most = list(self.demand.most.items())
         self._traits = union(group.traits for group in request.groups)
+        self._root_traits = request.root.traits
         self._aggregates = union(group.aggregates for group in request.groups)
         self._named = {group.in_tree for group in request.groups if group.in_tree}
+        self._has_filters = bool(self._traits or self._aggregates or self._named)
         self._by_puzzle: dict[Puzzle, Patterns] = {}
         self._by_profile: dict[Hashable, tuple[Patterns, list[int] | None]] = {}
         self._pool_profiles: dict[Pools, int] = {}
@@ -80,9 +82,8 @@ class Matcher:
 
     def reach(self, tree: Tree, pools: Pools, pools_only: bool = False) -> Reach:
         """`pools_only` keeps the host's own resources out, as a hard affinity rule may."""
-        profile = self._profile(
-            tree, self._pool_profiles.get(pools) or self._profile_pools(pools), pools_only
-        )
+        pool_kind = self._pool_profiles.get(pools) or self._profile_pools(pools)
+        profile = self._profile(tree, -pool_kind if pools_only else pool_kind)
         providers: Sequence[Provider] = tree.providers + pools.providers
         known = self._by_profile.get(profile)
         if known is None:
@@ -123,29 +124,33 @@ class Matcher:
     def _solve(
         self, tree: Tree, pools: Pools, providers: Sequence[Provider], pools_only: bool
     ) -> tuple[Patterns, list[int]]:
+        if not meets(tree.root, tree, self.demand.anchor):
+            providers = ()
         puzzle, useful = pose(self.demand, providers, {tree.id: tree, **pools.trees}, pools_only)
         if puzzle not in self._by_puzzle:
             self._by_puzzle[puzzle] = Patterns(self.demand, puzzle, self._budget)
         return self._by_puzzle[puzzle], useful
 
-    def _profile(self, tree: Tree, *context: Hashable) -> Hashable:
-        """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle."""
+    def _profile(self, tree: Tree, context: Hashable) -> Hashable:
+        """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle.
+
+        This runs for every anchor, so it has plain loops where comprehensions would cost a call each.
+        """
+        profile = [context, tree.layout, self._root_traits & tree.root.traits]
         rooms = tree.rooms
-        profile: list[Hashable] = [
-            room if room < most else most for name, most in self._most for room in rooms.get(name, ())
-        ]
-        if self._traits:
-            profile += [self._traits & provider.traits for provider in tree.providers]
-        if self._aggregates:
-            profile += [self._aggregates & provider.aggregates for provider in tree.providers]
-        if self._named:
-            profile += [provider.uuid for provider in tree.providers if provider.uuid in self._named]
-        return (tree.layout, context, *profile)
+        for name, most in self._most:
+            for room in rooms.get(name, ()):
+                profile.append(room if room < most else most)
+        if self._has_filters:
+            for provider in tree.providers:
+                is_named = provider.uuid in self._named and provider.uuid
+                profile += self._traits & provider.traits, self._aggregates & provider.aggregates, is_named
+        return tuple(profile)
 
     def _profile_pools(self, pools: Pools) -> int:
         linked = {provider.id for provider in pools.providers}
         profile = tuple(
-            self._profile(tree, *[provider.id in linked for provider in tree.providers])
+            self._profile(tree, tuple(provider.id in linked for provider in tree.providers))
             for tree in pools.trees.values()
         )
         kind = self._pool_profiles[pools] = self._pool_kinds.setdefault(profile, len(self._pool_kinds) + 1)

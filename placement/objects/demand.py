@@ -20,6 +20,7 @@ class Bundle(Struct, frozen=True):
 class Demand:
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.anchor = request.anchor
         unsuffixed = request.unsuffixed
         # The unsuffixed group's required traits are held by its providers between them.
         self.shared_traits = unsuffixed.required

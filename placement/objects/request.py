@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Resources = tuple[tuple[str, int], ...]
 
@@ -47,6 +48,11 @@ class Request(Struct, frozen=True):
     @property
     def unsuffixed(self) -> Group:
         return next((group for group in self.groups if not group.suffix), Group())
+
+    @property
+    def anchor(self) -> Group:
+        """The filters on the root itself. An aggregate that the unsuffixed group forbids rules it out too."""
+        return replace(self.root, not_member_of=self.unsuffixed.not_member_of)
 
     @property
     def totals(self) -> dict[str, int]:
