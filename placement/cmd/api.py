@@ -6,27 +6,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gunicorn.app.base import BaseApplication
-
 from placement import conf as configuration
-from placement.api.app import Application
-from placement.cmd import demo
+from placement.cmd import demo, server
 from placement.cmd.command import run
 from placement.objects.errors import BadSetup
 from placement.wsgi.startup import start
-
-
-class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, application: Application, settings: dict[str, Any]) -> None:
-        self._application, self._settings = application, settings
-        super().__init__()
-
-    def load_config(self) -> None:
-        for name, value in self._settings.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> Application:
-        return self._application
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -81,19 +65,10 @@ def _serve() -> int:
         application.service.ensure_ready()
     has_demo = arguments.demo and demo.ensure_fleet(application.service.database)
     application.close()
-    settings = {
-        "bind": arguments.bind,
-        "workers": arguments.workers,
-        # Threads, so that one slow search or slow client does not hold up a whole worker.
-        "worker_class": "gthread",
-        "threads": 8,
-        # gunicorn's largest finite limit, 8190, is less than nova can send.
-        "limit_request_line": 0,
-        "proc_name": "placement-api",
-    }
+    settings: dict[str, Any] = {"bind": arguments.bind, "workers": arguments.workers}
     if has_demo:
         settings["when_ready"] = lambda _: print(demo.invitation(f"http://{arguments.bind}"), flush=True)
-    _Server(application, settings).run()
+    server.serve(application, settings)
     return 0
 
 

@@ -3,13 +3,14 @@
 import logging
 from typing import Any
 
-from placement.cmd import schema, transfer
+from placement.cmd import check, schema, transfer
 from placement.cmd.command import add_group, run, run_subcommand
 
 
 def _add_commands(parsers: Any) -> None:
     database = add_group(parsers, "db", "Create, check, import and export the database.")
     schema.add_commands(database)
+    check.add_commands(database)
     transfer.add_commands(database)
 
 

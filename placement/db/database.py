@@ -4,14 +4,15 @@ import logging
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import sqlalchemy as sa
 
 from placement import metrics
-from placement.db.engine import FLAVOURS, LOCK_WAIT_SECONDS, Settings, create_engine, error_code
+from placement.db.engine import FLAVOURS, LOCK_WAIT_SECONDS, Settings, create_engine, error_code, hang_up, is_frozen
+from placement.db.watchdog import Watchdog
 from placement.objects.errors import BadSetup, Unavailable
 
 LOG = logging.getLogger(__name__)
@@ -34,13 +35,13 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.engine = create_engine(settings)
         self._flavour = FLAVOURS[self.engine.dialect.name]
+        is_server = self.engine.dialect.name != "sqlite"
+        self._watchdog = Watchdog(lambda: is_frozen(self.engine), hang_up) if is_server else None
 
     @classmethod
     def from_options(cls, options: Any) -> Self:
         if not options.connection:
-            raise BadSetup(
-                "No database is configured: set [placement_database] connection in placement.conf."
-            )
+            raise BadSetup("No database is configured: set [placement_database] connection in placement.conf.")
         return cls(Settings(**{field.name: options[field.name] for field in fields(Settings)}))
 
     def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -57,6 +58,8 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._watchdog:
+            self._watchdog.close()
 
     def _run(self, begin: Sequence[str], work: Callable[[sa.Connection], T]) -> T:
         deadline = time.monotonic() + 2 * LOCK_WAIT_SECONDS
@@ -90,8 +93,22 @@ class Database:
         raise error
 
     @contextmanager
-    def _transaction(self, begin: Sequence[str]) -> Iterator[sa.Connection]:
+    def _connection(self) -> Iterator[sa.Connection]:
         with self.engine.connect() as connection:
+            link = connection.connection.dbapi_connection
+            with self._watchdog.watching(link) if self._watchdog else nullcontext():
+                try:
+                    yield connection
+                except _OUTAGES as error:
+                    # The server may be cut off from its cluster, or read-only after a failover.
+                    # A new connection lets a load balancer pick another.
+                    if error_code(error) not in self._flavour.lost_race_codes:
+                        connection.invalidate()
+                    raise
+
+    @contextmanager
+    def _transaction(self, begin: Sequence[str]) -> Iterator[sa.Connection]:
+        with self._connection() as connection:
             if not begin:
                 yield connection
                 return
@@ -110,6 +127,7 @@ class Database:
         except sa.exc.DBAPIError as error:
             if not is_write or error_code(error) in self._flavour.lost_race_codes:
                 raise
+            connection.invalidate()
             # It may have been stored, so running it again could claim twice.
             LOG.warning("A commit has no known outcome: %s", _one_line(error))
             raise Unavailable(

@@ -1,5 +1,9 @@
 """Engines for SQLite, PostgreSQL and MariaDB/MySQL, and what differs between them."""
 
+import contextlib
+import os
+import socket
+import time
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any
@@ -10,6 +14,10 @@ from placement.objects.errors import BadSetup
 
 _CONNECT_SECONDS = 3
 LOCK_WAIT_SECONDS = 30
+# After this, the server undoes the write of a worker that has gone silent, and frees its trees.
+ABANDONED_WRITE_SECONDS = 45
+# A peer that has vanished is noticed within about ten seconds.
+_KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,10 @@ FLAVOURS = {
     "postgresql": Flavour(
         "psycopg2",
         ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off",),
-        ("BEGIN ISOLATION LEVEL READ COMMITTED",),
+        (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
+            f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'",
+        ),
         frozenset({"40001", "40P01", "55P03"}),
     ),
     "mysql": Flavour(
@@ -106,8 +117,28 @@ def create_engine(settings: Settings) -> sa.Engine:
             _prepare_sqlite(connection.cursor(), settings)
         elif backend == "mysql":
             _prepare_mysql(connection.cursor(), settings)
+            _prepare_pymysql_socket(connection)
 
     return engine
+
+
+def is_frozen(engine: sa.Engine) -> bool:
+    """Whether the server leaves a new connection unanswered. A refusal is an answer."""
+    arguments, options = engine.dialect.create_connect_args(engine.url)
+    began = time.monotonic()
+    try:
+        engine.dialect.connect(*arguments, **{**options, **_driver_options(engine.url)["connect_args"]}).close()
+    except engine.dialect.loaded_dbapi.Error:
+        return time.monotonic() - began > _CONNECT_SECONDS - 1  # libpq counts in whole seconds
+    return False
+
+
+def hang_up(connection: Any) -> None:
+    """Make the thread that waits on this driver's connection find it lost."""
+    with contextlib.suppress(Exception):  # that thread may have closed it by now
+        number = getattr(connection, "_sock", connection).fileno()
+        with socket.socket(fileno=os.dup(number)) as link:
+            link.shutdown(socket.SHUT_RDWR)
 
 
 def _driver_options(url: sa.URL) -> dict[str, Any]:
@@ -116,8 +147,12 @@ def _driver_options(url: sa.URL) -> dict[str, Any]:
     options: dict[str, Any] = {}
     defaults = {"connect_timeout": _CONNECT_SECONDS}
     if url.get_backend_name() == "postgresql":
-        defaults |= {"keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 10_000}
+        defaults["keepalives_idle"] = _KEEPALIVE_IDLE_SECONDS
+        defaults["keepalives_interval"] = _KEEPALIVE_INTERVAL_SECONDS
+        defaults["tcp_user_timeout"] = _UNACKNOWLEDGED_MILLISECONDS
         options["executemany_mode"] = "values_plus_batch"
+    else:
+        defaults["read_timeout"] = _CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
     return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
 
 
@@ -132,6 +167,22 @@ def _prepare_mysql(cursor: Any, settings: Settings) -> None:
         "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
         (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
     )
-    if cursor.execute("SHOW VARIABLES WHERE Variable_name = 'wsrep_on' AND Value = 'ON'"):
+    cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on', 'idle_write_transaction_timeout')")
+    variables = dict(cursor.fetchall())
+    if "idle_write_transaction_timeout" in variables:  # MySQL has none
+        cursor.execute("SET idle_write_transaction_timeout = %s", (ABANDONED_WRITE_SECONDS,))
+    if variables.get("wsrep_on") == "ON":
         # Galera: see every write that any node has acknowledged.
         cursor.execute("SET wsrep_sync_wait = 7")
+
+
+def _prepare_pymysql_socket(connection: Any) -> None:
+    """What libpq has options for. PyMySQL has none, so this reaches inside it."""
+    connection._read_timeout = None  # the greeting is over, and a query may take long
+    if connection._sock.family != socket.AF_UNIX and hasattr(socket, "TCP_USER_TIMEOUT"):
+        for option, value in (
+            (socket.TCP_KEEPIDLE, _KEEPALIVE_IDLE_SECONDS),
+            (socket.TCP_KEEPINTVL, _KEEPALIVE_INTERVAL_SECONDS),
+            (socket.TCP_USER_TIMEOUT, _UNACKNOWLEDGED_MILLISECONDS),
+        ):
+            connection._sock.setsockopt(socket.IPPROTO_TCP, option, value)
