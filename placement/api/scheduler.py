@@ -28,10 +28,8 @@ class Scheduler:
             _find(self._weighers, name, "[scheduler] weighers", BadSetup)
             if weight is None or not math.isfinite(weight):
                 raise BadSetup(f"[scheduler] weighers: the weight of {name} must be a finite number.")
-            self._weights[name.lower()] = weight
-        self._candidate_order = (
-            None if options.candidate_order.lower() in ("", "none") else options.candidate_order
-        )
+            self._weights[_key(name)] = weight
+        self._candidate_order = None if _key(options.candidate_order) in ("", "none") else options.candidate_order
         if self._candidate_order:
             _find(self._weighers, self._candidate_order, "[scheduler] candidate_order", BadSetup)
         _find(self._weighers, options.order, "[scheduler] order", BadSetup)
@@ -52,21 +50,17 @@ class Scheduler:
         replacing: str | None = None,
     ) -> Query:
         order = self._candidate_order if order is None else order
-        weights = {} if order is None else {order.lower(): 1.0}
+        weights = {} if order is None else {_key(order): 1.0}
         if order is not None or workload:
             weights |= self._weights
-        weighers = [
-            (_find(self._weighers, name, "order", BadInput), weight) for name, weight in weights.items()
-        ]
+        weighers = [(_find(self._weighers, name, "order", BadInput), weight) for name, weight in weights.items()]
         return Query(request, self._max_steps, weighers, self._shuffle, workload, replacing)
 
     def quota(self, limit: int | None) -> Quota:
         return Quota(limit, self._cap, self._breadth_first)
 
     def selection(self, name: str | None, host_subset_size: int | None) -> Selection:
-        selector = (
-            self._selection.selector if name is None else _find(self._selectors, name, "selection", BadInput)
-        )
+        selector = self._selection.selector if name is None else _find(self._selectors, name, "selection", BadInput)
         return Selection(selector, host_subset_size or self._selection.host_subset_size)
 
 
@@ -79,6 +73,10 @@ def _installed(namespace: str) -> dict[str, Any]:
 
 
 def _find(installed: Mapping[str, T], name: str, field: str, kind: type[PlacementError]) -> T:
-    if name.lower() not in installed:
+    if _key(name) not in installed:
         raise kind(f"{field}: {name!r} is not one of {', '.join(sorted(installed))}.")
-    return installed[name.lower()]
+    return installed[_key(name)]
+
+
+def _key(name: str) -> str:
+    return name.strip().lower()

@@ -13,15 +13,11 @@ from placement.objects.affinity import Affinity, Move, Residents, Rule, check_mo
 from placement.objects.claims import Consumer
 from placement.objects.errors import NotFound
 
-_RULES = sa.select(
-    *affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight"]
-).order_by(affinity_rules.c.name)
-_RULES_BINDING = _RULES.where(
-    affinity_rules.c.first_workload.in_(KEYS) | affinity_rules.c.second_workload.in_(KEYS)
+_RULES = sa.select(*affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight"]).order_by(
+    affinity_rules.c.name
 )
-_TAKE_RULES = (
-    affinity_rules.update().where(affinity_rules.c.name.in_(KEYS)).values(revision=sa.bindparam("new"))
-)
+_RULES_BINDING = _RULES.where(affinity_rules.c.first_workload.in_(KEYS) | affinity_rules.c.second_workload.in_(KEYS))
+_TAKE_RULES = affinity_rules.update().where(affinity_rules.c.name.in_(KEYS)).values(revision=sa.bindparam("new"))
 
 _ON_A_HOST = ~is_pool(providers.c.id)
 # A consumer and the one that stands in for it count as one.
@@ -61,9 +57,7 @@ def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> l
     return [
         (
             rule,
-            rule.hosts_in_breach(
-                hosts[host] for host in hosts_of[rule.workloads[0]] | hosts_of[rule.workloads[1]]
-            ),
+            rule.hosts_in_breach(hosts[host] for host in hosts_of[rule.workloads[0]] | hosts_of[rule.workloads[1]]),
         )
         for rule in rules
     ]
@@ -106,9 +100,9 @@ def residents(
 
 
 def check_claims(
-    connection: sa.Connection, before: Mapping[str, Consumer], after: Sequence[Consumer]
+    connection: sa.Connection, written: Collection[str], before: Mapping[str, Consumer], after: Sequence[Consumer]
 ) -> None:
-    """Hold a write to the hard rules. Its hosts are locked, and `before` includes stand-ins."""
+    """Hold a write to the hard rules. Its hosts are locked, and `before` includes stand-ins that it leaves be."""
     labelled = [consumer for consumer in after if consumer.workload]
     workloads = {consumer.workload for consumer in labelled if consumer.workload}
     rules = [rule for rule in _rules_binding(connection, workloads) if rule.is_hard]
@@ -130,24 +124,18 @@ def check_claims(
         earlier = earlier_hosts.get((consumer.stands_in_for or consumer.uuid, consumer.workload), set())
         moves.append(Move(consumer.uuid, consumer.workload or "", hosts & earlier, hosts - earlier))
     targets = {host for move in moves for host in move.arrives_on}
-    check_moves(
-        moves, rules, residents(connection, targets, list(before)), _running(connection, rules, list(before))
-    )
+    check_moves(moves, rules, residents(connection, targets, written), _running(connection, rules, list(before)))
 
 
 def _rules_binding(connection: sa.Connection, workloads: Collection[str]) -> list[Rule]:
-    return sorted(
-        {_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda r: r.name
-    )
+    return sorted({_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda r: r.name)
 
 
 def _running(connection: sa.Connection, rules: Sequence[Rule], ignoring: Collection[str]) -> set[str]:
     """Of the workloads under hard affinity, those that run on some host."""
     others = _RUNNING.where(consumers.c.uuid.not_in(ignoring)) if ignoring else _RUNNING
     bound = {workload for rule in rules if rule.policy == "affinity" for workload in rule.workloads}
-    return {
-        workload for workload in bound if connection.scalar(others.where(consumers.c.workload == workload))
-    }
+    return {workload for workload in bound if connection.scalar(others.where(consumers.c.workload == workload))}
 
 
 def _by_host(rows: Sequence[Any]) -> dict[int, dict[str, int]]:

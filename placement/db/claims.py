@@ -141,7 +141,7 @@ def _write_locked(
     taken = (item for consumer in after for item in consumer.amounts.items())
     released = (item for consumer in before for item in consumer.amounts.items())
     changes = changes_in_use(taken, released, stocks, new_units)
-    affinity.check_claims(connection, known, after)
+    affinity.check_claims(connection, [consumer.uuid for consumer in before], known, after)
 
     _store_consumers(connection, before, after, addresses)
     rows = [{"owner": addresses[uuid].id, "name": name, "change": change} for (uuid, name), change in changes.items()]

@@ -80,11 +80,12 @@ class _Explainer:
             matcher = self._search.matcher
             return combination_detail(stage, [matcher.reach(tree, pools) for tree, pools in self._anchors])
         if stage.kind != "resources":
-            return filter_detail(stage.kind, len(self._passing(stage.alone)) if number else 0)
-        name, amount = stage.request.groups[-1].resources[-1]
+            return filter_detail(stage, stage.alone, len(self._passing(stage.alone)) if number else 0)
+        group = stage.request.groups[-1]
+        name, _ = group.resources[-1]
         stocks = self._stocks_left(number)
         anywhere = sa.select(sa.exists().where(tables.inventories.c.resource_class == name))
-        return shortage_detail(name, amount, stocks, bool(stocks or self._search.connection.scalar(anywhere)))
+        return shortage_detail(group, stocks, bool(stocks or self._search.connection.scalar(anywhere)))
 
     def _stocks_left(self, number: int) -> list[Stock]:
         """The kinds of inventory, of the stage's class, that the earlier filters left."""

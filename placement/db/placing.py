@@ -17,8 +17,9 @@ from placement.db.search import Query, Search
 from placement.objects.candidates import Candidate
 from placement.objects.claims import Claim, check_generation
 from placement.objects.errors import BadInput, ClaimRefused, Unavailable
-from placement.objects.explanation import NoValidHost, too_few
+from placement.objects.explanation import NoValidHost
 from placement.objects.scheduling import Selection, choose
+from placement.objects.shortfall import with_shortfall
 
 _FREE_RACES = 3
 _TRIES = 30
@@ -61,12 +62,12 @@ def _choose(connection: sa.Connection, cache: FleetCache, order: Order, random: 
     existing = claims.read_holdings(connection, [claim.consumer for claim in order.claims]).consumers
     for claim in order.claims:
         check_generation(claim, existing.get(claim.consumer))
-    wanted = len(order.claims)
-    chosen = choose(list(search.anchors()), search.ranker, order.selection, wanted)
+    wanted, anchors = len(order.claims), list(search.anchors())
+    chosen = choose(anchors, search.ranker, order.selection, wanted)
     if len(chosen) < wanted:
         explanation, cause = explain(search)
         metrics.EMPTY_SEARCHES.labels(cause or "batch_size").inc()
-        raise NoValidHost(too_few(explanation, len(chosen), wanted), len(chosen), wanted)
+        raise NoValidHost(with_shortfall(explanation, anchors, search.ranker, chosen, wanted), len(chosen))
     return chosen
 
 

@@ -1,6 +1,6 @@
 """Workloads that attract or repel. Consumers are together if they hold resources on one host, pools apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -50,9 +50,7 @@ class Rule(Struct, frozen=True):
 class Affinity:
     """What the rules ask of one more consumer of a workload, host by host."""
 
-    def __init__(
-        self, workload: str | None = None, rules: Sequence[Rule] = (), running: Collection[str] = ()
-    ) -> None:
+    def __init__(self, workload: str | None = None, rules: Sequence[Rule] = (), running: Collection[str] = ()) -> None:
         self.workload = workload
         self.rules = rules
         self.hard_rules = [rule for rule in rules if rule.is_hard]
@@ -110,7 +108,7 @@ def check_moves(
     """Refuse an arrival that breaks a hard rule. `residents` and `running` leave out the consumers that move."""
     present: defaultdict[int, set[str]] = defaultdict(set, {h: set(there) for h, there in residents.items()})
     arriving: defaultdict[int, set[str]] = defaultdict(set)
-    running = {*running, *(move.workload for move in moves if move.stays_on)}
+    running, staying = set(running), Counter(move.workload for move in moves if move.stays_on)
     for move in moves:
         for host in move.stays_on:
             present[host].add(move.workload)
@@ -119,7 +117,9 @@ def check_moves(
     arriving_anywhere = {move.workload for move in moves if move.arrives_on}
     for move in moves:
         # Other workloads in the write count at once; its own kind count in turn, so that one can be first.
-        elsewhere = running | (arriving_anywhere - {move.workload})
+        # No consumer is its own partner, so the only one of a group may take a second host, as to evacuate.
+        others_stay = staying - Counter([move.workload] if move.stays_on else [])
+        elsewhere = {*running, *others_stay, *(arriving_anywhere - {move.workload})}
         for host in move.arrives_on:
             there = present[host] | (arriving[host] - {move.workload})
             for rule in rules:

@@ -63,6 +63,8 @@ class Batch:
         return next(iter(self._ranker.best_of(self._reach((tree, pools.updated(self._trees))))), None)
 
     def place(self, candidate: Candidate) -> None:
+        if not self._is_still_possible(candidate):
+            raise ValueError("The selector chose a candidate that no longer fits. It should use Batch.again.")
         usage = Counter({(provider.id, name): amount for provider, name, amount in candidate.takes})
         for tree in {candidate.reach.tree_of(provider) for provider, _, _ in candidate.takes}:
             changed = self._trees[tree.id] = self._trees.get(tree.id, tree).plus(usage)
@@ -76,6 +78,14 @@ class Batch:
         if candidate.pattern.on_host:
             self._ranker.affinity.arrive(candidate.reach.tree.id)
 
+    def _is_still_possible(self, candidate: Candidate) -> bool:
+        if candidate.pattern.on_host and self._ranker.affinity.bars(candidate.reach.tree.id):
+            return False
+        return all(
+            fits(self._providers.get(provider.id, provider).inventories[name], amount)
+            for provider, name, amount in candidate.takes
+        )
+
     def _reach(self, anchor: Anchor) -> Reach:
         tree, pools = anchor
         barred = self._ranker.affinity.bars(tree.id)
@@ -83,14 +93,11 @@ class Batch:
 
     def _start_lanes(self) -> None:
         if self._trees:
-            self._anchors = {
-                n: (tree, pools.updated(self._trees)) for n, (tree, pools) in self._anchors.items()
-            }
+            self._anchors = {n: (tree, pools.updated(self._trees)) for n, (tree, pools) in self._anchors.items()}
         self._lanes: dict[_Lane, list[Candidate]] = {}  # best last
         self._lanes_by_pool: dict[int, list[_Lane]] = {}
-        self._reweighed: dict[
-            _Lane, dict[Candidate, Candidate | None]
-        ] = {}  # for lanes whose pools have changed
+        # For lanes whose pools have changed.
+        self._reweighed: dict[_Lane, dict[Candidate, Candidate | None]] = {}
         self._unlisted: list[int] = []
         self._pools_have_changed = False
         for anchor in self._anchors.values():
@@ -110,8 +117,8 @@ class Batch:
             key = _lane_of(candidate) if candidate.pattern.pools else _NO_POOLS
             if key not in self._lanes:
                 self._open_lane(key)
-            elif len(key[0]) == len(candidate.pattern.takes) and self._lanes[key]:
-                continue  # wholly from other trees' pools, and another anchor found it first
+            elif _is_wholly_foreign(key) and self._lanes[key]:
+                continue  # another anchor found it first
             entries.setdefault(key, (self._lanes[key], candidate))
         return list(entries.values())
 
@@ -124,10 +131,11 @@ class Batch:
 
     def _current(self, lane: _Lane) -> Iterator[Candidate]:
         waiting, reweighed = self._lanes[lane], self._reweighed.get(lane)
-        while waiting and self._is_outdated(waiting[-1]):
+        uses_own_tree = not _is_wholly_foreign(lane)
+        while waiting and uses_own_tree and self._is_outdated(waiting[-1]):
             waiting.pop()
         for listed in reversed(waiting):
-            if self._is_outdated(listed):
+            if uses_own_tree and self._is_outdated(listed):
                 continue
             if reweighed is not None and listed not in reweighed:
                 reweighed[listed] = self._reweigh(listed)
@@ -146,6 +154,10 @@ class Batch:
         if all(fits(stock, amount) for stock, amount in Candidate(reach, listed.pattern).stock_taken):
             return self._ranker.weigh(reach, listed.pattern)
         return None
+
+
+def _is_wholly_foreign(lane: _Lane) -> bool:
+    return 0 < len(lane[0]) == lane[1]
 
 
 def _lane_of(candidate: Candidate) -> _Lane:

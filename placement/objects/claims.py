@@ -44,6 +44,7 @@ def check_generation(claim: Claim, consumer: Consumer | None) -> None:
         sent, stored = ("null" if value is None else value for value in (claim.generation, current))
         raise StaleGeneration(
             f"There is a consumer generation conflict for {claim.consumer}: it is {stored}, not {sent}."
+            + (" The consumer already holds allocations." if claim.generation is None else "")
         )
 
 
@@ -65,7 +66,7 @@ def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> 
             if stand_in := stand_ins.get(claim.consumer):
                 old.workload = stand_in.workload
             elif handed_over and (giver := handed_over.pop(frozenset(claim.amounts.items()), None)):
-                old.workload, old.stands_in_for = giver.workload, giver.uuid
+                old.workload, old.stands_in_for = giver.workload, giver.stands_in_for or giver.uuid
         consumer_type = old.consumer_type if claim.consumer_type is UNSET else claim.consumer_type
         workload = old.workload if claim.workload is UNSET else claim.workload
         after.append(

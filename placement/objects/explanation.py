@@ -8,7 +8,18 @@ from placement.objects.candidates import Reach
 from placement.objects.errors import Conflict
 from placement.objects.funnel import Stage
 from placement.objects.inventory import Stock, has_capacity
+from placement.objects.names import POOL_TRAIT
+from placement.objects.request import Group, Request
 from placement.objects.tree import Provider
+
+_SINGULAR = {"are": "is", "have": "has", "do": "does", "cannot": "cannot"}
+_ADVICE = {
+    "required": "ask for a trait of the host with root_required",
+    "microversion": "that takes microversion 1.29 or later",
+    "same_subtree": "the groups fit, but no provider of one is above or the same as those of the others; "
+    "to ask for siblings, list a group for their parent too",
+    "affinity": "there is room only where the rule forbids it: make room elsewhere, or make the rule soft",
+}
 
 
 class Step(Struct, omit_defaults=True):
@@ -24,8 +35,8 @@ class Explanation(Struct):
 
 
 class NoValidHost(Conflict):
-    def __init__(self, explanation: Explanation, fitted: int, wanted: int) -> None:
-        super().__init__(f"No valid host: {fitted} of {wanted} consumers would fit. {explanation.message}")
+    def __init__(self, explanation: Explanation, fitted: int) -> None:
+        super().__init__(f"No valid host: {explanation.message}.")
         self.explanation, self.fitted = explanation, fitted
 
 
@@ -55,59 +66,93 @@ def summarise(trees: int, stages: Sequence[Stage], counts: Sequence[int], detail
         steps.append(Step(stage.filter, remaining, detail if is_last_straw else None))
         if remaining < before:
             note = f" ({detail})" if is_last_straw and detail else ""
-            reasons.append(f"{before - remaining} {stage.failing}{note}")
+            reasons.append(counted(before - remaining, stage.failing) + note)
         before = remaining
     if not trees:
         reasons = ["there are no resource providers"]
-    return Explanation(
-        trees, steps, f"{before} of {trees} trees fit" + (reasons and f": {', '.join(reasons)}" or "")
-    )
+    heading = f"{before} of {trees} trees fit"
+    return Explanation(trees, steps, f"{heading}: {', '.join(reasons)}" if reasons else heading)
 
 
-def filter_detail(kind: str, passing_alone: int) -> str | None:
+def counted(trees: int, phrase: str) -> str:
+    """The phrase begins with a plural verb, which is made to agree."""
+    verb, _, rest = phrase.partition(" ")
+    return f"{trees} {_SINGULAR.get(verb, verb + 's') if trees == 1 else verb} {rest}"
+
+
+def filter_detail(stage: Stage, alone: Request, passing_alone: int) -> str:
     if passing_alone:
-        return f"{passing_alone} would pass this filter, but not those before it"
-    return "no provider has that UUID" if kind == "in_tree" else "no tree in the fleet passes this filter"
+        return f"{passing_alone} would pass this filter alone, so it conflicts with an earlier one"
+    group = alone.groups[0] if alone.groups else alone.root
+    if group.in_tree:
+        return "no provider has that UUID"
+    if stage.kind == "root_required":
+        if group.forbidden:
+            return "that rules out every root provider"
+        return "no root provider has such a trait, and root_required does not look at children"
+    if group.member_of:
+        return "no provider is a member"
+    return "no provider has such a trait" if group.required else "that rules out every provider"
 
 
-def shortage_detail(name: str, amount: int, stocks: Sequence[Stock], exists_elsewhere: bool) -> str:
-    """Tell absent from full from a unit limit, given the inventories that the earlier filters left."""
+def shortage_detail(group: Group, stocks: Sequence[Stock], exists_elsewhere: bool) -> str:
+    """Tell absent from full from a unit limit, for the group's last class.
+
+    `stocks` are the inventories of it that the earlier filters left.
+    """
+    name, amount = group.resources[-1]
     if not stocks:
-        which = "that passes the earlier filters " if exists_elsewhere else ""
-        return f"no provider {which}has an inventory of {name}"
+        return _absence_detail(group, name) if exists_elsewhere else f"no provider has an inventory of {name}"
     most = f"the most that one provider can give is {max(stock.largest_amount for stock in stocks)}"
     roomy = [stock for stock in stocks if has_capacity(stock, amount)]
     if not roomy:
-        return most
+        return most if any(has_capacity(stock, 1) for stock in stocks) else f"it is all used or reserved: {most}"
     if in_range := [stock for stock in roomy if stock.min_unit <= amount <= stock.max_unit]:
-        return f"there is room, but step_size is {min(stock.step_size for stock in in_range)}"
+        step = min(stock.step_size for stock in in_range)
+        return f"there is room, but step_size is {step}: ask for a multiple of it"
     if too_small := [stock for stock in roomy if amount < stock.min_unit]:
-        return f"there is room, but min_unit is {min(stock.min_unit for stock in too_small)}"
-    return f"there is room, but max_unit is {max(stock.max_unit for stock in roomy)}, and {most}"
+        least = min(stock.min_unit for stock in too_small)
+        return f"there is room, but min_unit is {least}: ask for at least that"
+    return f"there is room, but max_unit is {max(stock.max_unit for stock in roomy)}: {most}"
 
 
-def combination_detail(stage: Stage, reaches: Sequence[Reach]) -> str | None:
-    """Given the anchors that passed the stage before."""
+def _absence_detail(group: Group, name: str) -> str:
+    detail = f"only providers that the earlier filters rule out have an inventory of {name}"
+    if not group.suffix:
+        return f"{detail}; a pool counts if it has {POOL_TRAIT} and is in an aggregate with the tree"
+    if group.member_of and not group.spans_root:
+        return f"{detail}; before microversion 1.101, member_of{group.suffix} ignores the root's aggregates"
+    return f"{detail}; one provider must meet all of a suffixed group" if group.filter_count > 1 else detail
+
+
+def combination_detail(stage: Stage, reaches: Sequence[Reach]) -> str:
+    """Given the anchors that passed every filter."""
     if stage.kind == "summed_capacity":
-        for name, total in stage.request.totals.items():
-            most = max(_room(reach.providers, name) for reach in reaches)
-            if most < total:
-                return f"the most {name} that one tree can give is {most}"
-        return (
-            "there is enough in all, but it is split between providers in pieces that the groups do not fit"
-        )
+        return _summed_detail(stage.request, reaches)
     if stage.kind == "group_policy":
         groups = sum(bool(group.suffix) for group in stage.request.groups)
         most = max(map(_providers_for_suffixed_groups, reaches))
-        scarce = f"{groups} groups have at most {most} suitable in one tree; " if most < groups else ""
-        return f"{scarce}they would fit with group_policy=none"
-    if stage.kind == "same_subtree":
-        return "the groups fit, but none of their providers is above or the same as all the others"
-    return None
+        scarce = f"{groups} providers are needed, and no tree has more than {most}; " if most < groups else ""
+        return f"{scarce}group_policy=none lets groups share one"
+    return _ADVICE[stage.kind]
 
 
-def _room(providers: Sequence[Provider], name: str) -> int:
-    return sum(max(p.inventories[name].room, 0) for p in providers if name in p.inventories)
+def _summed_detail(request: Request, reaches: Sequence[Reach]) -> str:
+    for name, total in request.totals.items():
+        most = max(room_of(reach.providers, name) for reach in reaches)
+        if most < total:
+            free = (sum(max(s.capacity - s.used, 0) for s in _stocks(r.providers, name)) for r in reaches)
+            limit = "there is room, but max_unit limits the sum: " if max(free) >= total else ""
+            return f"{limit}the most {name} that one tree can give these groups is {most}"
+    return "the free amounts are in pieces that the groups do not fit: ask for smaller or fewer groups"
+
+
+def room_of(providers: Sequence[Provider], name: str) -> int:
+    return sum(max(stock.room, 0) for stock in _stocks(providers, name))
+
+
+def _stocks(providers: Sequence[Provider], name: str) -> list[Stock]:
+    return [provider.inventories[name] for provider in providers if name in provider.inventories]
 
 
 def _providers_for_suffixed_groups(reach: Reach) -> int:
@@ -115,12 +160,3 @@ def _providers_for_suffixed_groups(reach: Reach) -> int:
     for bundle, options in zip(reach.patterns.demand.bundles, reach.patterns.puzzle.options, strict=True):
         usable |= options if bundle.suffixes != ("",) else 0
     return usable.bit_count()
-
-
-def too_few(explanation: Explanation, fitted: int, wanted: int) -> Explanation:
-    """With a last step for a batch of which only some would fit."""
-    if not fitted:
-        return explanation
-    detail = f"only {fitted} of {wanted} consumers fit together"
-    steps = [*explanation.steps, Step(f"consumers={wanted}", 0, detail)]
-    return Explanation(explanation.trees, steps, f"{explanation.message}; but {detail}")

@@ -13,7 +13,7 @@ from placement.objects.request import Group, Request
 class Stage(Struct, frozen=True):
     kind: str  # one of a few, fit for a metric's label
     filter: str  # as the caller would write it
-    failing: str  # what is so of the trees that it removes
+    failing: str  # what is so of the trees that it removes, from a plural verb on
     request: Request
     # For a filter, the request of that filter alone. Without it, the stage tests groups in combination.
     alone: Request | None = None
@@ -29,7 +29,7 @@ def stages_of(request: Request, affinity: Affinity) -> list[Stage]:
         is_repeat = group.suffix and any(g.suffix and essence(g) == essence(group) for g in earlier)
         for kind, text, failing, so_far, alone in _filters(group, f"required{group.suffix}"):
             partial = Request(earlier if is_repeat else (*earlier, so_far), request.root)
-            where = f" (group {group.suffix})" if group.suffix else ""
+            where = f" for group {group.suffix}" if group.suffix else ""
             stages.append(Stage(kind, text, failing + where, partial, Request((alone,))))
         earlier = earlier if is_repeat else (*earlier, group)
     return [*stages, *_combinations(request, affinity)]
@@ -50,9 +50,7 @@ def _filters(group: Group, trait_key: str) -> Iterator[tuple[str, str, str, Grou
         text, failing = f"member_of{suffix}=!{_any_of(names)}", f"are in aggregate {_either(names)}"
         steps.append(("member_of", text, failing, "not_member_of", names))
     for any_of in group.required:
-        steps.append(
-            ("required", f"{trait_key}={_any_of(any_of)}", f"lack {_either(any_of)}", "required", (any_of,))
-        )
+        steps.append(("required", f"{trait_key}={_any_of(any_of)}", f"lack {_either(any_of)}", "required", (any_of,)))
     if names := group.forbidden:
         text = f"{trait_key}={','.join(f'!{name}' for name in sorted(names))}"
         steps.append(("required", text, f"have {_either(names)}", "forbidden", names))
@@ -75,17 +73,17 @@ def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
         yield Stage(
             "summed_capacity",
             f"summed capacity={asked}",
-            f"lack room for all groups at once, {asked}",
+            f"lack {asked} for all groups at once",
             so_far,
         )
     so_far = replace(so_far, groups=request.groups)
     if required := request.unsuffixed.required:
         text = "&".join(f"required={_any_of(any_of)}" for any_of in required)
-        failing = "have the required traits, but not on the providers that give the resources"
+        failing = "lack the required traits on the providers that give the resources"
         yield Stage("required", f"{text} on the providers of resources", failing, so_far)
     if request.one_provider_per_tree:
         so_far = replace(so_far, one_provider_per_tree=True)
-        failing = "would need several providers of one tree, which takes microversion 1.29"
+        failing = "need several providers of one tree"
         yield Stage("microversion", "one provider per tree", failing, so_far)
     if request.isolate and sum(bool(group.suffix) for group in groups) > 1:
         so_far = replace(so_far, isolate=True)
@@ -102,7 +100,7 @@ def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
 def _rule_stages(request: Request, workload: str, rules: Sequence[Rule]) -> Iterator[Stage]:
     for count, rule in enumerate(rules, 1):
         verb = "run" if rule.repels else "do not run"
-        failing = f"{verb} {rule.partner_of(workload)}, against the {rule.policy} rule {rule.name}"
+        failing = f"{verb} workload {rule.partner_of(workload)} against the {rule.policy} rule {rule.name}"
         yield Stage("affinity", f"affinity_rule={rule.name}", failing, request, rules=tuple(rules[:count]))
 
 

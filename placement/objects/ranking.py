@@ -40,21 +40,27 @@ class Ranker:
         if len(leading) > MOST_WEIGHED:
             # Too many to weigh them all, so begin with the providers that score best by themselves.
             reach = self.matcher.reordered(reach, lambda place, of=reach: -self._score_alone(of, place))  # type: ignore[misc]
-        return sorted(
-            [self.weigh(reach, pattern) for pattern in reach.patterns.leading], key=rank_of, reverse=True
-        )
+        return sorted([self.weigh(reach, pattern) for pattern in reach.patterns.leading], key=rank_of, reverse=True)
 
     def streams(self, reaches: Iterable[Reach]) -> Iterator[Iterator[Candidate]]:
-        """Each anchor's candidates, best anchor first."""
-        anchors = [best for reach in reaches if (best := self.best_of(reach))]
-        anchors.sort(key=lambda best: rank_of(best[0]), reverse=True)
-        return map(self._stream, anchors)
+        """Each anchor's candidates, best anchor first.
 
-    def _stream(self, best: list[Candidate]) -> Iterator[Candidate]:
-        reach = best[0].reach
-        rest = (self.weigh(reach, pattern) for pattern in islice(reach.patterns, len(best), None))
-        for candidate in chain(best, rest):
-            if candidate.pattern.names_host or self.matcher.is_new(candidate):
+        One that is made of pools alone is ranked by itself, or every anchor that finds it would rank as high.
+        """
+        entries: list[tuple[Candidate, list[Candidate], Reach | None]] = []
+        for best in filter(None, map(self.best_of, reaches)):
+            own = best
+            if best[0].reach.patterns.puzzle.pools:
+                own = [candidate for candidate in best if candidate.pattern.names_host]
+                entries += [(c, [c], None) for c in best if not c.pattern.names_host and self.matcher.is_new(c)]
+            entries.append((own[0] if own else best[-1], own, best[0].reach))
+        entries.sort(key=lambda entry: rank_of(entry[0]), reverse=True)
+        return (chain(own, self._beyond_leading(reach) if reach else ()) for _, own, reach in entries)
+
+    def _beyond_leading(self, reach: Reach) -> Iterator[Candidate]:
+        for pattern in islice(reach.patterns, len(reach.patterns.leading), None):
+            candidate = self.weigh(reach, pattern)
+            if pattern.names_host or self.matcher.is_new(candidate):
                 yield candidate
 
     def _score_alone(self, reach: Reach, place: int) -> float:

@@ -35,6 +35,14 @@ def pack(candidate: Candidate, context: Context) -> float:
 
 
 def at_random(candidate: Candidate, context: Context) -> float:
-    """One draw for each host, so that having more candidates gives it no better odds."""
-    score: float = context.notes.setdefault((at_random, candidate.host), context.random.random())
-    return score
+    """One draw for each host, so that having more candidates gives it no better odds.
+
+    The draw is a waiting time, and a host that a batch has changed waits afresh from its last turn.
+    So each consumer is as likely to go to any host, wherever the earlier ones went.
+    """
+    host, draws = candidate.host, context.notes
+    drawn_for, turn = draws.get((at_random, host.id), (None, 1.0))
+    if drawn_for is not host:
+        turn += context.random.expovariate(1)
+        draws[at_random, host.id] = host, turn
+    return float(1 / turn)
