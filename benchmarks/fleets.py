@@ -20,9 +20,7 @@ _HOST_TRAITS = [
     trait for trait in STANDARD_TRAITS if trait.startswith(("COMPUTE_", "HW_CPU_X86_")) and trait != DISABLED
 ]
 _COMMON_TRAITS, _VARIED_TRAITS = _HOST_TRAITS[:40], _HOST_TRAITS[40:70]
-_FLAVOURS = [
-    {"VCPU": cores, "MEMORY_MB": 2048 * cores, "DISK_GB": 10 * cores} for cores in (1, 1, 2, 2, 4, 8)
-]
+_FLAVOURS = [{"VCPU": cores, "MEMORY_MB": 2048 * cores, "DISK_GB": 10 * cores} for cores in (1, 1, 2, 2, 4, 8)]
 _SMALL_CLAIM = {"VCPU": 1, "MEMORY_MB": 512, "DISK_GB": 1}
 _VCPU = InventorySpec(64, max_unit=64, allocation_ratio=4.0)
 _MEMORY = InventorySpec(524_288, reserved=4096, max_unit=524_288)

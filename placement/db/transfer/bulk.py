@@ -28,9 +28,9 @@ def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Any]:
             yield from rows
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int = _BATCH_ROWS) -> Iterator[list[T]]:
     remaining = iter(items)
-    while chunk := list(islice(remaining, _BATCH_ROWS)):
+    while chunk := list(islice(remaining, size)):
         yield chunk
 
 

@@ -75,13 +75,11 @@ class Consumers:
 
     def _read_names(self, kind: str, name: Any, reference: sa.Column[int]) -> dict[int, str]:
         in_use = set(self._source.scalars(sa.select(reference).distinct()))
-        names = {}
-        for name_id, text in self._source.execute(sa.select(name.table.c.id, name)):
-            if name_id in in_use:
-                names[name_id] = self._tidier.text(kind, text)
-            else:
-                self._tidier.note(Notice.UNUSED_RECORD, f"{kind} {text!r}")
-        return names
+        rows = self._source.execute(sa.select(name.table.c.id, name)).all()
+        # Upstream never forgets one, so an old cloud has thousands: they share a line.
+        if unused := [repr(text) for name_id, text in rows if name_id not in in_use]:
+            self._tidier.note(Notice.UNUSED_RECORD, f"{kind} {', '.join(unused)}")
+        return {name_id: self._tidier.text(kind, text) for name_id, text in rows if name_id in in_use}
 
     def _consumers_with_allocations(self) -> Iterator[tuple[Values, list[Values]]]:
         for uuid, rows in self._rows_by_consumer():

@@ -183,8 +183,8 @@ def _insert(target: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
 
 
 def _usages(target: sa.Connection) -> checks.Usages:
-    uuids = dict(target.execute(sa.select(upstream.providers.c["id", "uuid"])).all())
-    names = dict(target.execute(sa.select(upstream.resource_classes.c["id", "name"])).all())
+    uuids = {row.id: row.uuid for row in target.execute(sa.select(upstream.providers))}
+    names = {row.id: row.name for row in target.execute(sa.select(upstream.resource_classes))}
     return {
         (uuids[provider], names[name]): used for (provider, name), used in upstream.usages(target).items()
     }
@@ -204,11 +204,11 @@ def _note_rounded_ratios(
     source: sa.Connection, target: sa.Connection, class_ids: dict[str, int], report: Report
 ) -> None:
     theirs = sa.select(
-        upstream.inventories.c["resource_provider_id", "resource_class_id", "allocation_ratio"]
+        *upstream.inventories.c["resource_provider_id", "resource_class_id", "allocation_ratio"]
     )
     stored = {(provider, class_id): ratio for provider, class_id, ratio in bulk.stream(target, theirs)}
     ours = sa.select(
-        tables.inventories.c["provider_id", "resource_class", "allocation_ratio"], tables.providers.c.name
+        *tables.inventories.c["provider_id", "resource_class", "allocation_ratio"], tables.providers.c.name
     ).join(tables.providers)
     for provider_id, resource_class, ratio, name in bulk.stream(source, ours):
         if (rounded := stored[provider_id, class_ids[resource_class]]) != ratio:

@@ -17,7 +17,7 @@ class Notice(Enum):
         "Its UUID was not one, or was another provider's in a different spelling, so it has a new one. "
         "Delete it if it is a leftover."
     )
-    MENDED_TEXT = "It was missing, held a NUL character or was taken. Write it again if the new one is wrong."
+    MENDED_TEXT = "It was missing or held a NUL character. Write it again if the new one is wrong."
     MENDED_PROVIDER = (
         "A missing generation is 0, a root follows from the parents, and a provider whose parent is missing "
         "or is its own descendant is a root. Give it another parent if that is wrong."
