@@ -1,9 +1,14 @@
 """Prometheus counters, pooled across worker processes through files. No label takes a caller's text."""
 
+import fcntl
 import os
+from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, multiprocess, values
+from prometheus_client import Counter, Histogram, Metric, generate_latest, multiprocess, values
+from prometheus_client.registry import Collector
 
 from placement.objects.errors import BadSetup
 
@@ -25,20 +30,64 @@ REFUSED_CLAIMS = Counter("placement_refused_claims", "Claims refused.", ["cause"
 RETRIES = Counter("placement_retries", "Transactions run again.", ["cause"], registry=None)
 TREE_CACHE = Counter("placement_tree_cache", "Trees looked up in the cache.", ["result"], registry=None)
 
+_ALL = (REQUESTS, LATENCY, EMPTY_SEARCHES, REFUSED_CLAIMS, RETRIES, TREE_CACHE)
 
-def pool_in(directory: Path) -> CollectorRegistry:
-    """Keep this process's counts in the directory, and return a registry that reads every process's."""
-    try:
-        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadSetup(f"The metrics directory cannot be made: {error}. Set [metrics] directory.") from None
-    if directory.lstat().st_uid != os.getuid():
-        raise BadSetup(f"The metrics directory {directory} belongs to another user. Set [metrics] directory.")
+# Where a scrape finds the counts, or why it cannot.
+_counts: Sequence[Collector] | str = _ALL
+
+
+def pool_in(directory: Path) -> None:
+    """From now on, this process and those forked from it count in the directory, and report all of it."""
+    global _counts
     # The library picks its storage on import, which is before the configuration is read.
+    values.ValueClass = values.MultiProcessValue(_Seat(directory).number)  # type: ignore[no-untyped-call]
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(directory)
-    values.ValueClass = values.MultiProcessValue()  # type: ignore[no-untyped-call]
-    for metric in (REQUESTS, LATENCY, EMPTY_SEARCHES, REFUSED_CLAIMS, RETRIES, TREE_CACHE):
+    for metric in _ALL:
         metric.clear()
-    registry = CollectorRegistry()
-    multiprocess.MultiProcessCollector(registry, str(directory))  # type: ignore[no-untyped-call]
-    return registry
+    # These open the two files now, so that no request can fail for want of them.
+    TREE_CACHE.labels("hit")
+    LATENCY.labels("other", "other")
+    _counts = [multiprocess.MultiProcessCollector(None, str(directory))]  # type: ignore[no-untyped-call]
+
+
+def withhold(reason: str) -> None:
+    """One worker's counts would pass for the whole service's, so none are better."""
+    global _counts
+    _counts = reason
+
+
+def exposition(gauges: Iterable[Metric]) -> bytes:
+    if isinstance(_counts, str):
+        raise BadSetup(_counts)
+    families = [*(family for source in _counts for family in source.collect()), *gauges]
+    return generate_latest(SimpleNamespace(collect=lambda: families))
+
+
+class _Seat:
+    """Names a process's files by the lowest number that no living process holds.
+
+    A new worker so goes on from the counts of one that died: totals never fall, and files never pile up.
+    """
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._pid = self._number = self._lock = -1
+
+    def number(self) -> int:
+        if self._pid != os.getpid():  # uWSGI forks without calling Python's hooks
+            self._take()
+        return self._number
+
+    def _take(self) -> None:
+        self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Never the parent's number: the library knows of a fork only by a change of it.
+        for number in count(self._number + 1):
+            lock = os.open(self._directory / f"seat_{number}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                os.close(lock)
+        if self._lock >= 0:
+            os.close(self._lock)
+        self._pid, self._number, self._lock = os.getpid(), number, lock

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from email.utils import format_datetime
+from functools import partial
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -15,7 +16,7 @@ from placement import metrics
 from placement.api import errors
 from placement.api.auth import CONTEXT, IS_IDENTIFIED, authenticating
 from placement.api.errors import HttpError
-from placement.api.handlers import providers
+from placement.api.handlers import monitoring, providers
 from placement.api.middleware import ROUTE, VERSION, observing, with_configured_extras
 from placement.api.operation import Call, Operation, Reply
 from placement.api.routes import OPERATIONS
@@ -36,7 +37,8 @@ class Application:
         router.add_sink(_Resource(service, []).respond, "")
         for kind in (Exception, falcon.HTTPError):
             router.add_error_handler(kind, _refuse)
-        self._stack = observing(with_configured_extras(authenticating(router, conf, _is_open), conf))
+        identifying = authenticating(router, conf, partial(_is_open, service))
+        self._stack = observing(with_configured_extras(identifying, conf))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         return self._stack(environ, start_response)
@@ -52,8 +54,9 @@ def build_application(conf: cfg.ConfigOpts, seed: int | None = None) -> Applicat
     return application
 
 
-def _is_open(environ: WSGIEnvironment) -> bool:
-    return environ.get("PATH_INFO", "") in _PUBLIC_PATHS
+def _is_open(service: Service, environ: WSGIEnvironment) -> bool:
+    path = environ.get("PATH_INFO", "")
+    return path in _PUBLIC_PATHS or (path == "/metrics" and service.policy.is_open(monitoring.METRICS_RULE))
 
 
 class _Resource:
@@ -69,7 +72,7 @@ class _Resource:
         environ = request.env
         if operation := self._operations.get(request.method):
             environ[ROUTE] = operation.method, operation.path
-        if not environ.get(IS_IDENTIFIED) and not _is_open(environ):
+        if not environ.get(IS_IDENTIFIED) and not _is_open(self._service, environ):
             raise HttpError(401, "This request needs a token in X-Auth-Token.")
         version = environ[VERSION] = negotiate(environ.get("HTTP_OPENSTACK_API_VERSION"))
         response.set_headers({"openstack-api-version": version.header, "vary": "openstack-api-version"})
@@ -78,7 +81,8 @@ class _Resource:
         call = Call(self._service, self._find(request, version), request, version)
         _check_media_types(call)
         if call.operation.rule:
-            _authorise(call, call.operation.rule)
+            call.authorise(call.operation.rule)
+        if call.operation.needs_database:
             self._service.ensure_ready()
         # No database takes NUL, and no stored name holds its stand-in.
         fields = {name: value.replace("\0", "\ufffd") for name, value in fields.items()}
@@ -103,23 +107,11 @@ def _check_media_types(call: Call) -> None:
     if operation.body or operation.body_until not in call.version:
         media_type = (request.content_type or "").partition(";")[0].strip().lower()
         if media_type != falcon.MEDIA_JSON:
-            raise HttpError(
-                415, f"The media type {media_type or None} is not supported, use application/json."
-            )
+            raise HttpError(415, f"The media type {media_type or None} is not supported, use application/json.")
     elif (
-        operation.method == "GET" and operation.answer and operation.rule and not request.client_accepts_json
+        operation.method == "GET" and operation.answer and operation.needs_database and not request.client_accepts_json
     ):
         raise HttpError(406, "Only application/json is provided.")
-
-
-def _authorise(call: Call, rule: str) -> None:
-    context = call.request.env[CONTEXT]
-    project_id = context.project_id
-    if any(parameter.name == "project_id" for parameter in call.operation.parameters):
-        # The handler refuses a repeat, so the project that is checked is the one that is read.
-        project_id = next(iter(call.request.get_param_as_list("project_id") or ()), "").strip() or None
-    if not call.service.policy.allows(rule, context, project_id):
-        raise HttpError(403, f"Policy does not allow {rule} to be performed.")
 
 
 def _handle(call: Call, fields: dict[str, str]) -> Reply:
@@ -134,16 +126,14 @@ def _handle(call: Call, fields: dict[str, str]) -> Reply:
 def _send(reply: Reply, call: Call, response: falcon.Response) -> None:
     response.status = reply.status
     if reply.body is not None:
-        response.content_type = reply.content_type
+        response.content_type = call.operation.answer_type
         response.data = reply.body if isinstance(reply.body, bytes) else msgspec.json.encode(reply.body)
     if reply.location:
         request = call.request
         response.location = f"{request.scheme}://{request.netloc}{call.href(reply.location)}"
     if Feature.CACHE_HEADERS in call.version and (reply.body is not None or reply.changed_at):
         changed_at = reply.changed_at.replace(tzinfo=UTC) if reply.changed_at else datetime.now(UTC)
-        response.set_headers(
-            {"cache-control": "no-cache", "last-modified": format_datetime(changed_at, usegmt=True)}
-        )
+        response.set_headers({"cache-control": "no-cache", "last-modified": format_datetime(changed_at, usegmt=True)})
 
 
 def _refuse(request: falcon.Request, response: falcon.Response, error: Exception, _fields: Any) -> None:

@@ -46,9 +46,28 @@ _ANSWERS: dict[type[Exception], tuple[int, str | None, Feature | None]] = {
     errors.UnitConstraint: (409, "unit_constraint", Feature.EXPLANATIONS),
     errors.InventoryMissing: (409, "inventory.missing", Feature.EXPLANATIONS),
     errors.AffinityViolation: (409, "affinity_violation", None),
-    NoValidHost: (409, "no_valid_host", None),
+    NoValidHost: (409, "no_valid_host", Feature.SCHEDULING),
     errors.Unavailable: (503, None, None),
     errors.BadSetup: (503, None, None),
+}
+
+_MEANINGS = {
+    "undefined_code": "Any error that has no code of its own. `detail` names the cause.",
+    "query.bad_value": "Parameters of a search contradict each other.",
+    "query.missing_value": "A search asks for no resources.",
+    "query.duplicate_key": "A parameter that takes one value is repeated.",
+    "query.too_hard": "A search would take more work than `[placement] max_search_steps` allows.",
+    "resource_provider.not_found": "The body names a provider that does not exist.",
+    "concurrent_update": "A generation is stale. Read again, and send again.",
+    "duplicate_name": "Another provider has this name or UUID.",
+    "resource_provider.inuse": "The provider has allocations, so it cannot be deleted.",
+    "resource_provider.cannot_delete_parent": "The provider has children, so it cannot be deleted.",
+    "inventory.inuse": "The inventory has allocations, so it cannot be removed.",
+    "capacity_exceeded": "A claim asks for more than is free.",
+    "unit_constraint": "A claim's amount breaks `min_unit`, `max_unit` or `step_size`.",
+    "inventory.missing": "A claim names a class that the provider does not have.",
+    "affinity_violation": "A claim would break a hard affinity rule.",
+    "no_valid_host": "The consumers of a POST /placements do not all fit. `explanation` says why.",
 }
 
 
@@ -75,6 +94,15 @@ def classify(error: Exception, version: Version = LATEST) -> tuple[int, str]:
     status, code, feature = next(_ANSWERS[kind] for kind in type(error).__mro__ if kind in _ANSWERS)
     code = code if code and feature in version else "undefined_code"
     return error.status if isinstance(error, HttpError) else status, f"placement.{code}"
+
+
+def list_codes() -> list[tuple[str, int | None, Feature, str]]:
+    """For the API reference: each code, its status, the feature that brought it and its meaning."""
+    answers = [*(answer for answer in _ANSWERS.values() if answer[1]), (None, "undefined_code", None)]
+    return [
+        (f"placement.{code}", status, feature or Feature.ERROR_CODES, _MEANINGS[str(code)])
+        for status, code, feature in answers
+    ]
 
 
 def render(

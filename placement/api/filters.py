@@ -58,7 +58,7 @@ def parse_request(arguments: Arguments) -> Request:
     )
     same_subtree = _same_subtree(arguments, {group.suffix for group in groups})
     _at_most(sum(group.filter_count for group in groups) + len(same_subtree), MAX_FILTERS, "filters")
-    root = _root_required(arguments)
+    root = parse_root_required(arguments)
     _check_resourceless(arguments, groups, same_subtree)
     for group in groups:
         _check_conflicts(group, f"required{group.suffix}", BadInput)
@@ -151,7 +151,7 @@ def _aggregates(arguments: Arguments, key: str) -> Clauses:
     return tuple(required), frozenset(forbidden)
 
 
-def _root_required(arguments: Arguments) -> Group:
+def parse_root_required(arguments: Arguments) -> Group:
     key = "root_required"
     arguments.one(key)
     required, forbidden = _traits(

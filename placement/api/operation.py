@@ -10,6 +10,7 @@ import falcon
 from msgspec import Struct
 
 from placement.api import bodies
+from placement.api.auth import CONTEXT
 from placement.api.errors import HttpError
 from placement.api.parameters import Arguments, Parameter
 from placement.api.service import Service
@@ -25,7 +26,6 @@ class Reply(Struct):
     status: int = 200
     location: str | None = None  # a path within the service
     changed_at: datetime | None = None  # the present, if there is a body and this is not given
-    content_type: str = falcon.MEDIA_JSON
 
 
 NO_CONTENT = Reply(status=204)
@@ -45,6 +45,9 @@ class Operation:
     statuses: Sequence[int] = (200,)
     # For a body that only earlier versions take.
     body_until: Feature | None = None
+    answer_type: str = falcon.MEDIA_JSON
+    # False for those that answer while the database is away, and alike at every version.
+    needs_database: bool = True
 
     @property
     def summary(self) -> str:
@@ -52,16 +55,26 @@ class Operation:
 
 
 class Call:
-    def __init__(
-        self, service: Service, operation: Operation, request: falcon.Request, version: Version
-    ) -> None:
+    def __init__(self, service: Service, operation: Operation, request: falcon.Request, version: Version) -> None:
         self.service, self.operation, self.request, self.version = service, operation, request, version
         self.database = service.database
 
-    def arguments(self) -> Arguments:
+    def authorise(self, rule: str) -> None:
+        context = self.request.env[CONTEXT]
+        project_id = context.project_id
+        if any(parameter.name == "project_id" for parameter in self.operation.parameters):
+            # The handler refuses a repeat, so the project that is checked is the one that is read.
+            project_id = next(iter(self.request.get_param_as_list("project_id") or ()), "").strip() or None
+        if not self.service.policy.allows(rule, context, project_id):
+            raise HttpError(403, f"Policy does not allow {rule} to be performed.")
+
+    @property
+    def query_string(self) -> str:
         # WSGI hands over the bytes as Latin-1.
-        text = self.request.query_string.encode("latin-1").decode(errors="surrogateescape")
-        return Arguments(text, self.operation.parameters, self.version)
+        return self.request.query_string.encode("latin-1").decode(errors="surrogateescape")
+
+    def arguments(self) -> Arguments:
+        return Arguments(self.query_string, self.operation.parameters, self.version)
 
     def body(self, shape: type[T]) -> T:
         request = self.request

@@ -76,6 +76,12 @@ class Policy:
         self._decisions: TTLCache[Hashable, bool] = TTLCache(maxsize=4096, ttl=1)
         self._lock = threading.Lock()
 
+    def is_open(self, rule: str) -> bool:
+        """Whether this very rule is "@". One that merely passes for nobody, like "not role:x", is not."""
+        with self._lock:
+            self._enforcer.load_rules()
+            return str(self._enforcer.rules.get(rule)) == "@"
+
     def allows(self, rule: str, context: RequestContext, project_id: str | None) -> bool:
         credentials = context.to_policy_values()
         key = (rule, project_id, repr(dict(credentials)))

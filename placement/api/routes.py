@@ -1,5 +1,6 @@
 """Every operation. Routing, policy rules and the OpenAPI document all come from this table."""
 
+from placement.api import openapi
 from placement.api.encoding import Candidates
 from placement.api.handlers import (
     affinity_rules,
@@ -7,7 +8,10 @@ from placement.api.handlers import (
     allocations,
     candidates,
     claims,
+    consumers,
     inventories,
+    monitoring,
+    overview,
     placements,
     providers,
     resource_classes,
@@ -27,7 +31,11 @@ _EMPTY = (204,)
 
 # fmt: off
 OPERATIONS = (
-    Op("GET", "/", root.show, None, answer=root.Versions),
+    Op("GET", "/", root.show, None, answer=root.Versions, needs_database=False),
+    Op("GET", "/openapi.json", openapi.show, None, answer=dict, needs_database=False),
+    Op("GET", "/healthcheck", monitoring.health, None, answer=monitoring.Health, needs_database=False),
+    Op("GET", "/metrics", monitoring.scrape, monitoring.METRICS_RULE,
+       answer=str, answer_type=monitoring.METRICS_TYPE, needs_database=False),
 
     Op("GET", "/resource_providers", providers.index, _RP + "list",
        parameters=providers.PARAMETERS, answer=providers.ResourceProviders),
@@ -94,6 +102,13 @@ OPERATIONS = (
     Op("GET", _PROVIDER + "/usages", usages.of_provider, _RP + "usages", answer=usages.ProviderUsages),
     Op("GET", "/usages", usages.of_project, "placement:usages",
        Feature.USAGES, usages.PARAMETERS, answer=usages.ProjectUsages),
+
+    Op("GET", "/capacity", overview.capacity, "placement:capacity:show",
+       Feature.BULK_READS, overview.CAPACITY_PARAMETERS, answer=overview.Capacity),
+    Op("GET", "/aggregates", overview.aggregates, "placement:aggregates:list",
+       Feature.BULK_READS, answer=overview.Aggregates),
+    Op("GET", "/consumers", consumers.index, "placement:consumers:list",
+       Feature.BULK_READS, consumers.PARAMETERS, answer=consumers.Consumers),
 
     Op("GET", "/allocation_candidates", candidates.index, "placement:allocation_candidates:list",
        Feature.CANDIDATES, candidates.PARAMETERS, answer=Candidates),

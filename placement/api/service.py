@@ -30,6 +30,7 @@ class Service:
         )
         self._seeds = None if seed is None else Random(seed)
         self._is_ready = False
+        self._may_sync = conf.placement_database.sync_on_startup
 
     def start(self) -> None:
         """A database that is away or behind is tried again on each request. Another fault stops start-up."""
@@ -42,11 +43,21 @@ class Service:
 
     def ensure_ready(self) -> None:
         if not self._is_ready:
-            if self.conf.placement_database.sync_on_startup:
+            if self._may_sync:
                 schema.upgrade(self.database)
+                self._may_sync = False
             schema.require_current(self.database)
             self.database.write(add_standard_names)
             self._is_ready = True
+
+    def check_health(self) -> None:
+        """Other requests look at the schema only until they have once found it current."""
+        self.ensure_ready()
+        try:
+            schema.require_current(self.database)
+        except schema.SchemaBehind:
+            self._is_ready = False
+            raise
 
     def random(self) -> Random:
         """A fresh one for each request, so that forked workers do not draw alike."""

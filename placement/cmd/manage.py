@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from placement.cmd import check, schema, transfer
+from placement.cmd import check, fleet, schema, transfer
 from placement.cmd.command import add_group, run, run_subcommand
 
 
@@ -12,6 +12,7 @@ def _add_commands(parsers: Any) -> None:
     schema.add_commands(database)
     check.add_commands(database)
     transfer.add_commands(database)
+    fleet.add_commands(parsers)
 
 
 def main() -> None:

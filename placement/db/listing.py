@@ -17,22 +17,42 @@ from placement.db.tables import providers
 from placement.objects.request import Group
 
 
+class Page(Struct, frozen=True):
+    """Pages go by UUID, so that the next one can be found even if the marker has been deleted."""
+
+    limit: int | None = None
+    marker: str | None = None
+
+    def of(self, statement: sa.Select[Any], uuid: sa.ColumnElement[str]) -> sa.Select[Any]:
+        """With one row too many, to tell whether more follow."""
+        after = [uuid > self.marker] if self.marker else []
+        return statement.where(*after).order_by(None).order_by(uuid).limit(self.limit and self.limit + 1)
+
+
 class Listing(Struct, frozen=True):
     group: Group = Group()
     name: str | None = None
     uuid: str | None = None
     # A search whose anchors are listed too, unless they are pools.
     or_anchors_of: Query | None = None
+    page: Page = Page()
 
 
 def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listing) -> Sequence[Any]:
-    """Rows with the fields of ProviderRecord, oldest provider first."""
-    group = listing.group
+    """Rows with the fields of ProviderRecord, oldest provider first unless they are paged."""
+    group, page = listing.group, listing.page
     CLASSES.require(connection, [name for name, _ in group.resources])
     TRAITS.require(connection, group.traits)
     names = {"name": listing.name, "uuid": listing.uuid}
     given = {key: value for key, value in names.items() if value is not None}
-    rows = connection.execute(_meeting(group, tuple(given)), given).all()
+
+    def read(group: Group, limit: int | None) -> Sequence[Any]:
+        statement = _meeting(group, tuple(given))
+        if page.limit or page.marker:
+            statement = Page(limit, page.marker).of(statement, providers.c.uuid)
+        return connection.execute(statement, given).all()
+
+    rows = read(group, page.limit)
     if listing.or_anchors_of is None:
         return rows
     reaches = Search(connection, cache, listing.or_anchors_of, Random()).reaches()
@@ -40,7 +60,7 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
     listed = hosts.union(row.id for row in rows)
     if len(listed) == len(rows):
         return rows
-    return [row for row in connection.execute(_meeting(Group(), tuple(given)), given) if row.id in listed]
+    return [row for row in read(Group(), None) if row.id in listed][: page.limit and page.limit + 1]
 
 
 def meets(group: Group) -> Condition:
@@ -49,6 +69,6 @@ def meets(group: Group) -> Condition:
 
 
 @lru_cache(maxsize=256)
-def _meeting(group: Group, columns: tuple[str, ...]) -> sa.Executable:
+def _meeting(group: Group, columns: tuple[str, ...]) -> sa.Select[Any]:
     named = [providers.c[column] == sa.bindparam(column) for column in columns]
     return RECORDS.where(*named, meets(group)).order_by(providers.c.id)

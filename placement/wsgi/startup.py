@@ -1,18 +1,37 @@
 """Turning a process into a worker of the service."""
 
 import gc
+import logging
+from pathlib import Path
 
 from oslo_config import cfg
 from oslo_log import log
 
+from placement import metrics
 from placement.api.app import Application, build_application
+from placement.objects.errors import BadSetup
+from placement.wsgi import metrics_folder
+
+LOG = logging.getLogger(__name__)
 
 
 def start(conf: cfg.ConfigOpts) -> Application:
     log.setup(conf, "placement")
+    _pool_metrics(conf)
     application = build_application(conf)
     # A search makes thousands of short-lived objects and almost no cycles. By default they would set off
     # many collections, some of which walk every imported module.
     gc.freeze()
     gc.set_threshold(50_000)
     return application
+
+
+def _pool_metrics(conf: cfg.ConfigOpts) -> None:
+    chosen = conf.metrics.directory
+    try:
+        metrics.pool_in(Path(chosen).absolute() if chosen else metrics_folder.claim_default(conf))
+    except OSError as error:
+        if chosen:
+            raise BadSetup(f"[metrics] directory cannot be used: {error}") from None
+        LOG.warning("GET /metrics will answer 503 until [metrics] directory is set: %s", error)
+        metrics.withhold("Workers have nowhere to pool their counters: set [metrics] directory.")

@@ -1,20 +1,33 @@
 """Resource providers."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, TypeVar
 from uuid import uuid4
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from placement.api import filters
+from placement.api import filters, paging
 from placement.api.bodies import Body, Uuid, since, uuid_in
 from placement.api.handlers.root import Link
 from placement.api.operation import NO_CONTENT, Call, Reply
-from placement.api.parameters import Parameter
-from placement.api.versions import Feature
-from placement.db import listing, providers
+from placement.api.parameters import Arguments, Parameter, as_choice
+from placement.api.versions import LATEST, Feature, Version
+from placement.db import listing, overview, providers
+from placement.db.database import Database
+from placement.objects.errors import BadInput
+from placement.objects.inventory import InventorySpec
 from placement.objects.names import canonical_uuid
 from placement.objects.request import Request
+
+# A part is shown only to those who may read it on its own route.
+_RULES_OF_PARTS = {
+    "inventories": "placement:resource_providers:inventories:list",
+    "usages": "placement:resource_providers:usages",
+    "traits": "placement:resource_providers:traits:list",
+    "aggregates": "placement:resource_providers:aggregates:list",
+}
+_PAGING = paging.Paging(default=None, most=1_000_000, since=Feature.BULK_READS)
 
 PARAMETERS = (
     Parameter("name", "Only the provider with this name."),
@@ -23,6 +36,14 @@ PARAMETERS = (
     Parameter("resources", filters.RESOURCES, Feature.PROVIDERS_BY_RESOURCES),
     Parameter("in_tree", filters.IN_TREE, Feature.NESTED_PROVIDERS, filters.UUID_SCHEMA),
     Parameter("required", filters.REQUIRED, Feature.PROVIDERS_BY_TRAIT, is_repeatable=True),
+    Parameter(
+        "expand",
+        f"Parts to show with each provider, with commas between: {', '.join(overview.PARTS)}. "
+        "Each needs the policy rule of its own route too.",
+        Feature.BULK_READS,
+        {"type": "string", "examples": [",".join(overview.PARTS)]},
+    ),
+    *_PAGING.parameters,
 )
 _LINKS = {
     "inventories": None,
@@ -51,8 +72,25 @@ class ResourceProvider(Struct, gc=False):
     root_provider_uuid: Annotated[Uuid, since(Feature.NESTED_PROVIDERS)] | UnsetType = UNSET
 
 
+_EXPANDED = since(Feature.BULK_READS, "Given when `expand` names it.")
+Shape = TypeVar("Shape", bound=ResourceProvider)
+
+
+class ExpandedProvider(ResourceProvider, gc=False):
+    inventories: Annotated[dict[str, InventorySpec], _EXPANDED] | UnsetType = UNSET
+    usages: Annotated[dict[str, int], _EXPANDED] | UnsetType = UNSET
+    traits: Annotated[list[str], _EXPANDED] | UnsetType = UNSET
+    aggregates: Annotated[list[Uuid], _EXPANDED] | UnsetType = UNSET
+
+
 class ResourceProviders(Struct):
-    resource_providers: list[ResourceProvider]
+    resource_providers: list[ExpandedProvider]
+    links: Annotated[paging.NextLinks, since(Feature.BULK_READS)] | UnsetType = UNSET
+
+
+class Host(Struct):
+    resource_providers: list[ExpandedProvider]
+    pools: list[ExpandedProvider]
 
 
 def provider_in_path(text: str) -> str:
@@ -68,12 +106,25 @@ def index(call: Call) -> Reply:
     one_membership = Feature.ONE_MEMBERSHIP in call.version
     group = filters.parse_group(arguments, "", spans_root=one_membership)
     hosts = call.service.scheduler.query(Request((group,))) if one_membership and group.resources else None
-    wanted = listing.Listing(group, arguments.one("name"), arguments.uuid("uuid"), hosts)
-    run = call.database.snapshot if group.resources or group.traits else call.database.read
-    rows = run(listing.list_providers, call.service.cache, wanted)
-    return Reply(
-        ResourceProviders(_describe(call, rows)), changed_at=max((row[-1] for row in rows), default=None)
-    )
+    page = _PAGING.page(arguments)
+    wanted = listing.Listing(group, arguments.one("name"), arguments.uuid("uuid"), hosts, page)
+    base, changed_at = call.href("/resource_providers/"), None
+    if names := _parts_to_expand(call, arguments):
+        found = call.database.snapshot(overview.expanded, call.service.cache, wanted, names)
+        listed: list[Any] = _expand(*found, base)
+    else:
+        run = call.database.snapshot if group.resources or group.traits else call.database.read
+        rows = run(listing.list_providers, call.service.cache, wanted)
+        listed = _describe(ResourceProvider, rows, base, call.version)
+        changed_at = max((row[-1] for row in rows), default=None)
+    return Reply(ResourceProviders(*paging.cut(call, page, listed)), changed_at=changed_at)
+
+
+def read_host(database: Database, name_or_uuid: str) -> Host:
+    if re.search("[\ud800-\udfff]", name_or_uuid):
+        raise BadInput(f"The name {name_or_uuid!r} is not UTF-8.")
+    listings = database.snapshot(overview.tree_and_pools, name_or_uuid)
+    return Host(*(_expand(*found, "/resource_providers/") for found in listings))
 
 
 def create(call: Call) -> Reply:
@@ -110,17 +161,34 @@ def _parent(body: ProviderChange) -> str | UnsetType | None:
 
 
 def _reply(call: Call, provider: providers.ProviderRecord) -> Reply:
-    return Reply(_describe(call, [provider])[0], changed_at=provider.changed_at)
+    described = _describe(ResourceProvider, [provider], call.href("/resource_providers/"), call.version)
+    return Reply(described[0], changed_at=provider.changed_at)
 
 
-def _describe(call: Call, records: Iterable[Any]) -> list[ResourceProvider]:
-    base = call.href("/resource_providers/")
-    tails = [("self", ""), *((rel, f"/{rel}") for rel, feature in _LINKS.items() if feature in call.version)]
-    is_nested = Feature.NESTED_PROVIDERS in call.version
+def _parts_to_expand(call: Call, arguments: Arguments) -> set[str]:
+    text = arguments.one("expand")
+    listed = [] if text is None else text.lower().split(",")
+    names = {as_choice("expand", name.strip(), overview.PARTS) for name in listed}
+    for name in sorted(names):
+        call.authorise(_RULES_OF_PARTS[name])
+    return names
+
+
+def _expand(rows: Sequence[Any], parts: overview.Parts, base: str) -> list[ExpandedProvider]:
+    described = _describe(ExpandedProvider, rows, base, LATEST)
+    for name, values in parts.items():
+        for row, provider in zip(rows, described, strict=True):
+            setattr(provider, name, values[row[0]])
+    return described
+
+
+def _describe(shape: type[Shape], records: Iterable[Any], base: str, version: Version) -> list[Shape]:
+    tails = [("self", ""), *((rel, f"/{rel}") for rel, feature in _LINKS.items() if feature in version)]
+    is_nested = Feature.NESTED_PROVIDERS in version
     described = []
     for _, uuid, name, generation, _, parent, root, _ in records:
         href = base + uuid
-        provider = ResourceProvider(uuid, name, generation, [Link(rel, href + tail) for rel, tail in tails])
+        provider = shape(uuid, name, generation, [Link(rel, href + tail) for rel, tail in tails])
         if is_nested:
             provider.parent_provider_uuid, provider.root_provider_uuid = parent, root
         described.append(provider)

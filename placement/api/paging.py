@@ -1,0 +1,45 @@
+"""`limit` and `marker`, and the link to the next page."""
+
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
+
+from msgspec import UNSET, Meta, UnsetType
+
+from placement.api.filters import UUID_SCHEMA
+from placement.api.handlers.root import Link
+from placement.api.operation import Call
+from placement.api.parameters import Arguments, Parameter, as_positive, invalid
+from placement.api.versions import Feature
+from placement.db.listing import Page
+
+NextLinks = Annotated[list[Link], Meta(description="Given while more follows: a link whose rel is next.")]
+
+
+class Paging:
+    def __init__(self, default: int | None, most: int, since: Feature | None = None) -> None:
+        self._default, self._most = default, most
+        self.parameters = (
+            Parameter(
+                "limit",
+                f"The most to return, in order of UUID. By default, {default or 'all'}.",
+                since,
+                {"type": "integer", "minimum": 1, "maximum": most},
+            ),
+            Parameter("marker", "Only those after this UUID, which need not exist.", since, UUID_SCHEMA),
+        )
+
+    def page(self, arguments: Arguments) -> Page:
+        text = arguments.one("limit")
+        limit = self._default if text is None else as_positive("limit", text)
+        if limit and limit > self._most:
+            raise invalid(f"limit may be at most {self._most}. Follow the answer's next link for more.")
+        return Page(limit, arguments.uuid("marker"))
+
+
+def cut(call: Call, page: Page, items: list[Any]) -> tuple[list[Any], list[Link] | UnsetType]:
+    """The items that belong on the page and, if there was one more, the link to the next."""
+    if page.limit is None or len(items) <= page.limit:
+        return items, UNSET
+    kept = [pair for pair in parse_qsl(call.query_string, keep_blank_values=True) if pair[0] != "marker"]
+    query = urlencode([*kept, ("marker", items[page.limit - 1].uuid)], safe=":,")
+    return items[: page.limit], [Link("next", f"{call.href(call.operation.path)}?{query}")]

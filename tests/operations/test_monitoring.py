@@ -1,0 +1,129 @@
+"""The health check, and what a scrape shows."""
+
+import pytest
+
+from placement.db import inventories, schema, tables
+from placement.objects.inventory import InventorySpec
+from tests.operations.scraping import scrape
+from tests.support.client import error_of, uuid_of
+from tests.support.databases import ENGINES, execute, free_port
+
+NO_TOKEN = {"x-auth-token": None, "x-roles": None}
+
+
+def health(client):
+    return client.get("/healthcheck", version=None, headers=NO_TOKEN)
+
+
+def test_health_follows_the_schema_after_start_up(client, database_url):
+    assert health(client).json() == {"status": "ok"}
+    schema.stamp(client.app.service.database, "base")
+    assert health(client).status_code == 503
+    assert "db sync" in error_of(health(client))["detail"]
+    assert scrape(client)["placement_database_up",] == 0
+    schema.stamp(client.app.service.database, "head")
+    assert health(client).status_code == 200
+    execute(database_url, "UPDATE alembic_version SET version_num = 'later'")
+    assert health(client).status_code == 503
+    assert "newer release" in error_of(health(client))["detail"]
+
+
+def test_a_database_made_anew_gets_its_standard_names_and_is_not_migrated_unasked(make_sqlite_client, sqlite_url):
+    client = make_sqlite_client({"placement_database": {"sync_on_startup": True}})
+    database = client.app.service.database
+    database.write(tables.metadata.drop_all)
+    execute(sqlite_url, "DROP TABLE alembic_version")
+    assert [health(client).status_code for _ in range(2)] == [503, 503]
+    assert client.get("/traits").status_code == 503
+    schema.upgrade(database)
+    assert health(client).status_code == 200
+    assert "HW_CPU_X86_AVX" in client.read("/traits")["traits"]
+
+
+@pytest.mark.parametrize("name", ["postgresql", "mariadb"])
+def test_monitoring_follows_a_database_that_goes_away(client_on, name):
+    if reason := ENGINES[name].missing():
+        pytest.skip(reason)
+    with ENGINES[name]() as server:
+        client = client_on(server.create_database())
+        client.provider("host", {"VCPU": 8})
+        server.stop()
+        assert health(client).status_code == 503
+        assert str(server.port) not in health(client).text
+        samples = scrape(client)
+        assert samples["placement_database_up",] == 0
+        assert samples["placement_requests_total", "GET", "/healthcheck", "503"] >= 2
+        assert ("placement_resource_capacity", "VCPU") not in samples
+        assert client.get("/openapi.json").status_code == 200
+        server.start()
+        assert health(client).status_code == 200
+        assert scrape(client)["placement_resource_capacity", "VCPU"] == 8
+
+
+def test_a_scrape_shows_the_fleet(fleet):
+    samples = scrape(fleet)
+    assert samples["placement_database_up",] == 1
+    for name, totals in fleet.read("/capacity")["resources"].items():
+        for field in ("capacity", "used", "free", "largest_free"):
+            assert samples[f"placement_resource_{field}", name] == totals[field]
+
+
+def test_a_scrape_counts_what_happened(sqlite_fleet):
+    client, before = sqlite_fleet, scrape(sqlite_fleet)
+    client.search("resources=VCPU:1")
+    client.search("resources=VCPU:1")
+    client.search("resources=VCPU:99")
+    client.search("resources=VCPU:1&required=HW_CPU_X86_SSE")
+    client.try_claim(uuid_of("big"), {uuid_of("flat"): {"VCPU": 99}})
+    client.get(f"/resource_providers/{uuid_of('nothing')}")
+    grown = {key: value - before.get(key, 0) for key, value in scrape(client).items()}
+    assert grown["placement_requests_total", "GET", "/allocation_candidates", "200"] == 4
+    assert grown["placement_request_seconds_count", "GET", "/allocation_candidates"] == 4
+    assert grown["placement_requests_total", "GET", "/resource_providers/{uuid}", "404"] == 1
+    assert grown["placement_empty_searches_total", "resources"] == 1
+    assert grown["placement_empty_searches_total", "required"] == 1
+    assert grown["placement_refused_claims_total", "capacity_exceeded"] == 1
+    assert grown["placement_tree_cache_total", "hit"] == grown["placement_tree_cache_total", "miss"] == 2
+
+
+def test_no_label_takes_a_callers_text(sqlite_client):
+    sqlite_client.get("/made-up")
+    sqlite_client.get("/traits/made-up")
+    sqlite_client.request("MADE-UP", "/traits")
+    assert "made-up" not in sqlite_client.get("/metrics").text.lower()
+
+
+def test_ten_thousand_custom_classes_give_few_labels(sqlite_client):
+    names = [f"CUSTOM_NODE_{number}" for number in range(10_000)]
+    database, host = sqlite_client.app.service.database, sqlite_client.provider("host")
+    rows = [{"name": name, "created_at": tables.now()} for name in names]
+    database.write(lambda connection: connection.execute(tables.resource_classes.insert(), rows).close())
+    database.write(inventories.replace_all, host, dict.fromkeys([*names, "VCPU"], InventorySpec(2)), None)
+    sqlite_client.provider("another", {names[-1]: 3})
+    samples = scrape(sqlite_client)
+    capacities = {key[1]: value for key, value in samples.items() if key[0] == "placement_resource_capacity"}
+    assert len(capacities) == 52
+    assert (capacities["VCPU"], capacities[names[-1]], capacities["other"]) == (2, 5, 2 * 9950)
+    assert samples["placement_resource_largest_free", "other"] == 2
+
+
+@pytest.mark.parametrize("strategy", ["keystone", "noauth2"])
+@pytest.mark.parametrize(
+    ("policy", "status"),
+    [
+        ({}, 401),
+        ({"placement:metrics": "@"}, 200),
+        ({"placement:metrics": "role:monitor"}, 401),
+        # Each of these would hold for a caller with no identity, but is meant for callers with one.
+        ({"placement:metrics": "not role:guest"}, 401),
+        ({"placement:metrics": "user_id:%(user_id)s"}, 401),
+        ({"admin_or_service_api": "@"}, 401),
+    ],
+)
+def test_only_opening_its_own_rule_lets_a_scraper_in(make_sqlite_client, strategy, policy, status):
+    unused = f"http://127.0.0.1:{free_port()}"  # a request with no token is not taken to Keystone
+    keystone = {"www_authenticate_uri": unused, "auth_url": unused, "auth_type": "password"}
+    client = make_sqlite_client({"api": {"auth_strategy": strategy}, "keystone_authtoken": keystone}, policy)
+    assert client.get("/metrics", version=None, headers=NO_TOKEN).status_code == status
+    assert client.get("/capacity", version="1.101", headers=NO_TOKEN).status_code == 401
+    assert health(client).status_code == 200
