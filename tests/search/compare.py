@@ -35,17 +35,13 @@ class Answer:
             for uuid, item in allocations.items()
             for name, amount in item["resources"].items()
         ]
-        mapped = [
-            (suffix, providers[u]) for suffix, uuids in entry.get("mappings", {}).items() for u in uuids
-        ]
+        mapped = [(suffix, providers[u]) for suffix, uuids in entry.get("mappings", {}).items() for u in uuids]
         assert len(set(mapped)) == len(mapped), self.context
         return Candidate(frozenset(amounts), frozenset(mapped))
 
     def check_candidates(self, limit=None):
         """They are right, none comes twice, and there are as many as exist or as `limit` allows."""
-        wrong = [
-            c for c, key in zip(self.candidates, self.identities, strict=True) if key not in self.expected
-        ]
+        wrong = [c for c, key in zip(self.candidates, self.identities, strict=True) if key not in self.expected]
         assert not wrong, f"wrong: {wrong[0]} {self.context}"
         assert len(set(self.identities)) == len(self.identities), f"a repeat {self.context}"
         missing = self.expected - set(self.identities)

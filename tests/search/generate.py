@@ -72,9 +72,7 @@ def group(rng, fleet, minor, models, resourceless=False):
     return Group(
         frozenset((name, rng.choice([1, 1, 1, 2, 2, 3])) for name in names),
         _filter(rng, [*TRAITS, SHARES], held, needs=minor >= 17, forbids=minor >= 22, any_of=minor >= 39),
-        _filter(
-            rng, AGGREGATES, joined, needs=minor >= 21, forbids=minor >= 32, any_of=True, several=minor >= 24
-        ),
+        _filter(rng, AGGREGATES, joined, needs=minor >= 21, forbids=minor >= 32, any_of=True, several=minor >= 24),
         rng.choice([*models, rng.choice(fleet.providers)]) if minor >= 31 and rng.random() < 0.12 else None,
     )
 

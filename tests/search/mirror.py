@@ -43,7 +43,12 @@ class Mirror:
             pass
 
     def add_provider(self):
-        new = generate.provider(self.rng, f"p{next(self._numbers)}", self.fleet, self.classes)
+        return self.add(generate.provider(self.rng, f"p{next(self._numbers)}", self.fleet, self.classes))
+
+    def add_bare_child(self):
+        return self.add(Provider(f"p{next(self._numbers)}", self._pick()))
+
+    def add(self, new):
         self.client.provider(
             new.name,
             _fields(new.inventories),
@@ -52,13 +57,6 @@ class Mirror:
             aggregates=sorted(map(uuid_of, new.aggregates)),
         )
         self.fleet.providers.append(new)
-        return True
-
-    def add_bare_child(self):
-        parent = self._pick()
-        child = Provider(f"p{next(self._numbers)}", parent)
-        self.client.provider(child.name, parent=parent.uuid)
-        self.fleet.providers.append(child)
         return True
 
     def delete_provider(self):
@@ -224,9 +222,7 @@ class Mirror:
     def _put_claim(self, consumer, amounts):
         if not amounts:
             return False
-        self.client.claim(
-            uuid_of(consumer), by_provider(amounts), consumer_generation=self.generation_of(consumer)
-        )
+        self.client.claim(uuid_of(consumer), by_provider(amounts), consumer_generation=self.generation_of(consumer))
         self.fleet.claims[consumer] = amounts
         return True
 
@@ -239,9 +235,7 @@ class Mirror:
         return [name for name in provider.inventories if self.fleet.used(provider, name)]
 
     def _pick(self, condition=lambda provider: True):
-        return self.rng.choice(
-            [provider for provider in self.fleet.providers if condition(provider)] or [None]
-        )
+        return self.rng.choice([provider for provider in self.fleet.providers if condition(provider)] or [None])
 
     def _pick_idle(self):
         return self._pick(lambda p: p.inventories and not self._classes_in_use(p))

@@ -70,8 +70,7 @@ class Fleet:
 
     def describe(self):
         lines = [
-            f"{p} under {p.parent}: {sorted(p.traits)} {sorted(p.aggregates)} {p.inventories}"
-            for p in self.providers
+            f"{p} under {p.parent}: {sorted(p.traits)} {sorted(p.aggregates)} {p.inventories}" for p in self.providers
         ]
         return "\n".join([*lines, f"claims: {self.claims}"])
 

@@ -56,16 +56,12 @@ def _ways_to_meet(fleet, search, suffix, providers):
     """Each way is a list of (suffix, provider, the resources that it gives)."""
     group = search.groups[suffix]
     if suffix:
-        return [
-            [(suffix, p, group.resources)] for p in providers if _serves_alone(fleet, p, group, search.minor)
-        ]
+        return [[(suffix, p, group.resources)] for p in providers if _serves_alone(fleet, p, group, search.minor)]
     per_class = [
         [("", p, [wanted]) for p in providers if _serves(fleet, p, group, [wanted], inherits_aggregates=True)]
         for wanted in group.resources
     ]
-    return [
-        way for way in product(*per_class) if group.traits.passes(set().union(*(p.traits for _, p, _ in way)))
-    ]
+    return [way for way in product(*per_class) if group.traits.passes(set().union(*(p.traits for _, p, _ in way)))]
 
 
 def _candidates(fleet, search, root):
@@ -75,9 +71,7 @@ def _candidates(fleet, search, root):
         amounts = Counter()
         for _, provider, resources in picks:
             amounts.update({(provider, name): amount for name, amount in resources})
-        if _go_together(
-            fleet, search, amounts, {suffix: provider for suffix, provider, _ in picks if suffix}
-        ):
+        if _go_together(fleet, search, amounts, {suffix: provider for suffix, provider, _ in picks if suffix}):
             yield Candidate(frozenset(amounts.items()), frozenset(pick[:2] for pick in picks))
 
 
@@ -110,7 +104,8 @@ def ignoring_rearrangement(search, candidate):
     def kind(suffix):
         return bool(suffix), search.groups[suffix], tuple(suffix in listed for listed in search.same_subtree)
 
-    return frozenset(Counter((kind(suffix), provider) for suffix, provider in candidate.mappings).items())
+    served = Counter((kind(suffix), provider) for suffix, provider in candidate.mappings)
+    return candidate.amounts, frozenset(served.items())
 
 
 def summaries(fleet, search, candidates):
@@ -141,7 +136,5 @@ def listed_providers(fleet, group, minor):
     """What GET /resource_providers lists for the filters of `group`."""
     listed = {provider for provider in fleet.providers if _serves_alone(fleet, provider, group, minor)}
     if minor >= 101 and group.resources:
-        listed |= {
-            root for root in candidates_by_anchor(fleet, Search(minor, {"": group})) if not root.is_pool
-        }
+        listed |= {root for root in candidates_by_anchor(fleet, Search(minor, {"": group})) if not root.is_pool}
     return listed

@@ -12,9 +12,7 @@ def numa_nodes(client):
 
 
 def listed(client, query, version):
-    return {
-        p["name"] for p in client.read(f"/resource_providers?{query}", version=version)["resource_providers"]
-    }
+    return {p["name"] for p in client.read(f"/resource_providers?{query}", version=version)["resource_providers"]}
 
 
 def test_numa_nodes_are_in_the_aggregate_of_their_host(client, numa_nodes):

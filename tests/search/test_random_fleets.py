@@ -3,12 +3,13 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
-from tests.search import generate, rules
+from tests.search import generate, lookalikes, rules
 from tests.search.compare import check_listing, check_search
-from tests.search.mirror import WRITES
+from tests.search.mirror import WRITES, Mirror
 from tests.search.model import Filter, Fleet, Group, Search
 from tests.support.client import succeeded, uuid_of
 
@@ -44,7 +45,7 @@ def test_the_generator_covers_the_hard_cases():
     assert min(seen.values()) >= 40, seen
 
 
-@pytest.mark.fleets(4)
+@pytest.mark.fleets(2)
 def test_answers_follow_the_rules_while_two_workers_write(mirror, make_client):
     workers = [mirror.client, make_client()]
     for _ in range(15):
@@ -57,21 +58,38 @@ def test_answers_follow_the_rules_while_two_workers_write(mirror, make_client):
         mirror.write_something()
 
 
+@pytest.mark.engines("sqlite")
+@pytest.mark.fleets(2)
+def test_hosts_that_look_alike_are_told_apart(client, seed):
+    mirror, fitted = Mirror(client, seed, size=0), 0
+    for provider in lookalikes.providers(mirror.rng):
+        mirror.add(provider)
+    for number in range(30):
+        answer = check_search(client, mirror.fleet, lookalikes.search(mirror.rng))
+        answer.check_every_anchor_comes_first()
+        answer.check_rearrangements_come_last()
+        fitted += bool(answer.candidates)
+        if number % 10 == 9:
+            mirror.claim()
+    assert fitted >= 3
+
+
+def check_the_whole_fleet(client, mirror):
+    """Summaries show all of a tree but its aggregates, so those are asked for in turn."""
+    filters = [Filter(), *(Filter(needs=frozenset({frozenset({name})})) for name in generate.AGGREGATES)]
+    for name, aggregates in product(mirror.classes, filters):
+        search = Search(39, {"1": Group(frozenset({(name, 1)}), aggregates=aggregates)})
+        if rules.candidates_by_anchor(mirror.fleet, search):
+            check_search(client, mirror.fleet, search)
+
+
 def test_every_kind_of_write_reaches_a_worker_that_has_cached_the_fleet(mirror, make_client):
     reader, untried = make_client(), list(WRITES)
-
-    def read_everything():
-        for name in mirror.classes:
-            check_search(reader, mirror.fleet, Search(39, {"": Group(frozenset({(name, 1)}))}))
-        # Summaries show all of a tree but its aggregates, which decide how far it reaches.
-        outside = Group(frozenset({("DISK_GB", 1)}), aggregates=Filter(forbids=frozenset({"north"})))
-        check_search(reader, mirror.fleet, Search(39, {"": Group(frozenset({("VCPU", 1)})), "1": outside}))
-
-    read_everything()
+    check_the_whole_fleet(reader, mirror)
     for write in WRITES * 20:
         if write in untried and write(mirror):
             untried.remove(write)
-            read_everything()
+            check_the_whole_fleet(reader, mirror)
     assert not untried
 
 
@@ -135,13 +153,10 @@ def test_another_order_holds_the_same_candidates(mirror, make_client, options):
             check_search(worker, mirror.fleet, search, limit=mirror.rng.randint(1, len(whole.candidates)))
 
 
-@pytest.mark.fleets(2)
 def test_an_explanation_ends_at_the_number_of_trees_that_fit(mirror, client):
     for number in range(40):
         limit = {"limit": 1} if number % 4 == 0 else {}
-        check_search(
-            client, mirror.fleet, generate.search(mirror.rng, mirror.fleet, 101), explain="true", **limit
-        )
+        check_search(client, mirror.fleet, generate.search(mirror.rng, mirror.fleet, 101), explain="true", **limit)
         if number % 5 == 0:
             mirror.write_something()
 

@@ -52,9 +52,7 @@ def test_a_child_is_tested_on_its_aggregates_together_with_its_roots(client):
     root = client.provider("root", aggregates=[ZONE])
     child = client.provider("child", {"VCPU": 8}, parent=root, aggregates=[OTHER_ZONE])
     for version in ["1.24", *NEWEST_TWO]:
-        found = client.candidates(
-            f"resources=VCPU:1&member_of={ZONE}&member_of={OTHER_ZONE}", version=version
-        )
+        found = client.candidates(f"resources=VCPU:1&member_of={ZONE}&member_of={OTHER_ZONE}", version=version)
         assert found == [{child: {"VCPU": 1}}]
 
 
@@ -76,9 +74,7 @@ def test_a_claim_can_be_handed_over_after_max_unit_has_dropped(client):
     handed = {migration: claim_body({host: {"VCPU": 4}}, consumer_type="MIGRATION")}
 
     assert client.post("/allocations", handed).status_code == 409  # beside the first, it would be worse
-    assert (
-        client.post("/allocations", handed | {VM: claim_body({}, consumer_generation=1)}).status_code == 204
-    )
+    assert client.post("/allocations", handed | {VM: claim_body({}, consumer_generation=1)}).status_code == 204
     assert list(client.read(f"/resource_providers/{host}/allocations")["allocations"]) == [migration]
     assert client.usages(host) == {"VCPU": 4}
 
@@ -122,14 +118,10 @@ def test_a_uuid_is_one_identity_however_it_is_spelled(client, spell):
     assert client.read(f"/resource_providers/{spell(host)}/aggregates")["aggregates"] == [ZONE]
     assert client.post("/resource_providers", {"name": "twin", "uuid": spell(host)}).status_code == 409
     for query in (f"uuid={spell(host)}", f"member_of={spell(ZONE)}", f"in_tree={spell(child)}&name=host"):
-        assert [p["uuid"] for p in client.read(f"/resource_providers?{query}")["resource_providers"]] == [
-            host
-        ]
+        assert [p["uuid"] for p in client.read(f"/resource_providers?{query}")["resource_providers"]] == [host]
     for zone in (ZONE, spell(ZONE)):
         assert client.candidates(f"resources=VCPU:1&member_of=!{zone}") == []
-        assert client.candidates(f"resources=VCPU:1&member_of={zone}&in_tree={spell(host)}") == [
-            {host: {"VCPU": 1}}
-        ]
+        assert client.candidates(f"resources=VCPU:1&member_of={zone}&in_tree={spell(host)}") == [{host: {"VCPU": 1}}]
 
     succeeded(client.post("/allocations", {spell(VM): claim_body({spell(host): {"VCPU": 2}})}))
     assert client.try_claim(VM, {host: {"VCPU": 1}}).status_code == 409

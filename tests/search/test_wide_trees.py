@@ -98,13 +98,9 @@ def test_a_search_that_wastes_more_steps_than_allowed_is_refused(make_sqlite_cli
         client.provider(f"device-{n}", {"PGPU": 21 + 2 * n}, parent=host)
     # Even amounts leave a unit over on each odd device: 122 of the 125 units cannot be had.
     amounts = [4, 6, 8, 10, 12, 14, 16, 16, 18, 18]
-    query = (
-        "&".join(f"resources{n}=PGPU:{amount}" for n, amount in enumerate(amounts, 1)) + "&group_policy=none"
-    )
+    query = "&".join(f"resources{n}=PGPU:{amount}" for n, amount in enumerate(amounts, 1)) + "&group_policy=none"
     assert client.candidates(query) == []
 
-    refused = make_sqlite_client({"placement": {"max_search_steps": 10}}).get(
-        f"/allocation_candidates?{query}"
-    )
+    refused = make_sqlite_client({"placement": {"max_search_steps": 10}}).get(f"/allocation_candidates?{query}")
     assert refused.status_code == 400
-    assert "max_search_steps" in error_of(refused)["detail"]
+    assert "limit of 10 steps" in error_of(refused)["detail"]

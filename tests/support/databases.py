@@ -29,6 +29,10 @@ def free_port():
 def execute(url, statement, **parameters):
     """Run one statement outside any transaction, and return its rows."""
     engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    return _execute_on(engine, statement, parameters)
+
+
+def _execute_on(engine, statement, parameters):
     with engine.connect() as connection:
         result = connection.execute(sa.text(statement), parameters)
         return result.all() if result.returns_rows else []
@@ -119,6 +123,9 @@ class Server(Engine):
         self.data = self.folder / "data"
         self.log = self.folder / "server.log"
         self.process = None
+        # Kept open, since connecting costs more than creating a database.
+        admin_url = self.url(self.admin_database)
+        self._admin = sa.create_engine(admin_url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
 
     def create_database(self):
         name = f"placement_{next(self._numbers)}"
@@ -126,7 +133,7 @@ class Server(Engine):
         return self.url(name)
 
     def execute(self, statement, **parameters):
-        return execute(self.url(self.admin_database), statement, **parameters)
+        return _execute_on(self._admin, statement, parameters)
 
     def start(self):
         if not self.data.exists():
@@ -148,11 +155,13 @@ class Server(Engine):
         raise RuntimeError(f"{self.name} did not start:\n{self.log.read_text()}")
 
     def stop(self):
+        self._admin.dispose()
         if self.process:
             self.process.send_signal(self.stop_signal)
             self.process.wait()
 
     def kill(self):
+        self._admin.dispose()
         if self.process:
             kill_with_children(self.process)
 
