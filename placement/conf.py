@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from oslo_config import cfg, types
+from oslo_config import cfg, iniparser, types
 from oslo_log import log
 
 from placement.objects.errors import BadSetup
@@ -121,6 +121,18 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
 }
 
 
+def _parse_as_utf8(parser: cfg.ConfigParser) -> None:
+    try:
+        with open(parser.filename, encoding="utf-8-sig") as file:
+            iniparser.BaseParser.parse(parser, file.readlines())
+    except UnicodeDecodeError as error:
+        raise BadSetup(f"{parser.filename} must be saved as UTF-8: {error}") from None
+
+
+# oslo.config reads in the locale's encoding, trips over a byte order mark, and has no option for either.
+cfg.ConfigParser.parse = _parse_as_utf8  # type: ignore[method-assign, assignment]
+
+
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
     return list(_OPTIONS.items())
 
@@ -149,6 +161,6 @@ def load(
         for group, options in _OPTIONS.items():
             for option in options:
                 conf[group][option.dest]
-    except (cfg.Error, UnicodeDecodeError) as error:
+    except cfg.Error as error:
         raise BadSetup(f"The configuration cannot be read: {error}") from None
     return conf

@@ -13,7 +13,7 @@ import msgspec
 from oslo_config import cfg
 
 from placement import metrics
-from placement.api import errors
+from placement.api import errors, media
 from placement.api.auth import CONTEXT, IS_IDENTIFIED, authenticating
 from placement.api.errors import HttpError
 from placement.api.handlers import monitoring, providers
@@ -89,11 +89,13 @@ class _Resource:
         _send(_handle(call, fields), call, response)
 
     def _find(self, request: falcon.Request, version: Version) -> Operation:
+        # Falcon lets a field match nothing, so that /allocations/ would name a consumer.
+        has_empty_part = request.path != "/" and "" in request.path.split("/")[1:]
+        if has_empty_part or not self._operations:
+            raise HttpError(404, f"There is no resource at {request.path}.")
         operation = self._operations.get(request.method)
         if operation and operation.since in version:
             return operation
-        if not self._operations:
-            raise HttpError(404, f"There is no resource at {request.path}.")
         allow = {"allow": ", ".join(self._operations)}
         if operation and operation.since:
             detail = f"{request.method} {operation.path} needs microversion {operation.since.version}."
@@ -109,7 +111,7 @@ def _check_media_types(call: Call) -> None:
         if media_type != falcon.MEDIA_JSON:
             raise HttpError(415, f"The media type {media_type or None} is not supported, use application/json.")
     elif (
-        operation.method == "GET" and operation.answer and operation.needs_database and not request.client_accepts_json
+        operation.method == "GET" and operation.answer and operation.needs_database and not media.accepts_json(request)
     ):
         raise HttpError(406, "Only application/json is provided.")
 

@@ -51,6 +51,7 @@ def _noauth2(application: WSGIApplication, _conf: cfg.ConfigOpts) -> WSGIApplica
             context.user_id = user
             context.roles = [role.strip() for role in roles.split(",") if role.strip()]
             context.system_scope = environ.get("HTTP_OPENSTACK_SYSTEM_SCOPE")
+            context.domain_id = environ.get("HTTP_X_DOMAIN_ID")
             project = environ.get("HTTP_X_PROJECT_ID") or project or user
             context.project_id = None if context.system_scope else project
             environ[IS_IDENTIFIED] = True

@@ -8,6 +8,7 @@ import falcon
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
+from placement.api import media
 from placement.api.bodies import since
 from placement.api.versions import LATEST, OLDEST, Feature, UnknownVersion, Version
 from placement.objects import errors
@@ -80,9 +81,7 @@ class Error(Struct):
     min_version: str | UnsetType = UNSET
     max_version: str | UnsetType = UNSET
     explanation: Annotated[Explanation, since(Feature.SCHEDULING)] | UnsetType = UNSET
-    fitted: (
-        Annotated[int, since(Feature.SCHEDULING, "How many of a batch would have fitted.")] | UnsetType
-    ) = UNSET
+    fitted: Annotated[int, since(Feature.SCHEDULING, "How many of a batch would have fitted.")] | UnsetType = UNSET
 
 
 class Errors(Struct):
@@ -109,14 +108,8 @@ def render(
     error: Exception, request: falcon.Request, response: falcon.Response, version: Version, request_id: str
 ) -> None:
     status, code = classify(error, version)
-    detail = (
-        one_line(str(error))
-        if status != 500
-        else f"An internal error occurred. It is logged as {request_id}."
-    )
-    body = Error(
-        status, HTTPStatus(status).phrase, detail, request_id, version.shows(Feature.ERROR_CODES, code)
-    )
+    detail = one_line(str(error)) if status != 500 else f"An internal error occurred. It is logged as {request_id}."
+    body = Error(status, HTTPStatus(status).phrase, detail, request_id, version.shows(Feature.ERROR_CODES, code))
     if isinstance(error, UnknownVersion):
         body.min_version, body.max_version = OLDEST.text, LATEST.text
     elif isinstance(error, NoValidHost):
@@ -136,10 +129,14 @@ def one_line(text: str) -> str:
 
 
 def _in_accepted_type(body: Error, request: falcon.Request) -> tuple[str, Any]:
-    if request.client_accepts_json:
-        return falcon.MEDIA_JSON, msgspec.json.encode(Errors([body]))
     heading = f"{body.status} {body.title}"
-    if request.client_accepts("text/html"):
-        page = f"<html><body><h1>{heading}</h1><p>{html.escape(body.detail)}</p></body></html>\n"
-        return "text/html; charset=UTF-8", page.encode()
-    return "text/plain; charset=UTF-8", f"{heading}\n\n{body.detail}\n".encode()
+    media_type = media.error_type(request)
+    if media_type == media.JSON:
+        # The protocol gives a refusal for want of a token a shape of its own.
+        unwrapped = {"code": heading, "title": body.title, "message": body.detail}
+        return media_type, msgspec.json.encode(unwrapped if body.status == 401 else Errors([body]))
+    if media_type == media.HTML:
+        text = f"<html><body><h1>{heading}</h1><p>{html.escape(body.detail)}</p></body></html>\n"
+    else:
+        text = f"{heading}\n\n{body.detail}\n"
+    return f"{media_type}; charset=UTF-8", text.encode()

@@ -19,12 +19,8 @@ _RESOURCE = re.compile(r"\s*([^:\s]+)\s*:\s*([+-]?[0-9]{1,30})\s*")
 Clauses = tuple[tuple[frozenset[str], ...], frozenset[str]]
 
 RESOURCES = "Amounts, as VCPU:2,MEMORY_MB:4096."
-REQUIRED = (
-    "Traits: A,B for all, !A for none (from 1.22), in:A,B for any (from 1.39, when it may be repeated)."
-)
-MEMBER_OF = (
-    "Aggregates: a UUID, in:A,B for any, ! or !in: for none (from 1.32). It may be repeated from 1.24."
-)
+REQUIRED = "Traits: A,B for all, !A for none (from 1.22), in:A,B for any (from 1.39, when it may be repeated)."
+MEMBER_OF = "Aggregates: a UUID, in:A,B for any, ! or !in: for none (from 1.32). It may be repeated from 1.24."
 IN_TREE = "Only providers in the same tree as the one with this UUID."
 UUID_SCHEMA = {"type": "string", "format": "uuid"}
 
@@ -53,9 +49,8 @@ def parse_request(arguments: Arguments) -> Request:
     version = arguments.version
     _at_most(len(arguments.suffixes), MAX_GROUPS, "groups")
     one_membership = Feature.ONE_MEMBERSHIP in version
-    groups = tuple(
-        parse_group(arguments, suffix, one_membership or not suffix) for suffix in arguments.suffixes
-    )
+    groups = tuple(parse_group(arguments, suffix, one_membership or not suffix) for suffix in arguments.suffixes)
+    _check_some_resources(arguments, groups)
     same_subtree = _same_subtree(arguments, {group.suffix for group in groups})
     _at_most(sum(group.filter_count for group in groups) + len(same_subtree), MAX_FILTERS, "filters")
     root = parse_root_required(arguments)
@@ -136,9 +131,7 @@ def _aggregates(arguments: Arguments, key: str) -> Clauses:
     for value in values:
         listed = value.removeprefix("!")
         if listed != value and Feature.FORBIDDEN_AGGREGATES not in arguments.version:
-            raise invalid(
-                f"forbidden aggregates in {key} need microversion {Feature.FORBIDDEN_AGGREGATES.version}."
-            )
+            raise invalid(f"forbidden aggregates in {key} need microversion {Feature.FORBIDDEN_AGGREGATES.version}.")
         if "," in listed and not listed.startswith("in:"):
             raise invalid(f"several aggregates in {key} must follow in: or !in:. Got: {value!r}.")
         uuids = frozenset(as_uuid(key, item) for item in listed.removeprefix("in:").split(","))
@@ -154,47 +147,37 @@ def _aggregates(arguments: Arguments, key: str) -> Clauses:
 def parse_root_required(arguments: Arguments) -> Group:
     key = "root_required"
     arguments.one(key)
-    required, forbidden = _traits(
-        arguments, key, arguments.all(key), Feature.ANY_ROOT_TRAITS in arguments.version
-    )
+    required, forbidden = _traits(arguments, key, arguments.all(key), Feature.ANY_ROOT_TRAITS in arguments.version)
     root = Group(required=required, forbidden=forbidden)
     _check_conflicts(root, key, BadQueryValue)
     return root
 
 
 def _same_subtree(arguments: Arguments, suffixes: set[str]) -> tuple[frozenset[str], ...]:
-    lists = [
-        frozenset(suffix.strip() for suffix in value.split(",")) for value in arguments.all("same_subtree")
-    ]
+    lists = [frozenset(suffix.strip() for suffix in value.split(",")) for value in arguments.all("same_subtree")]
     for listed in lists:
         if "" in listed:
-            raise invalid(
-                "same_subtree cannot name the unsuffixed group, or hold an empty suffix.", BadQueryValue
-            )
+            raise invalid("same_subtree cannot name the unsuffixed group, or hold an empty suffix.", BadQueryValue)
         if unknown := sorted(listed - suffixes):
-            raise invalid(
-                f"same_subtree names {', '.join(unknown)}, but no group has that suffix.", BadQueryValue
-            )
+            raise invalid(f"same_subtree names {', '.join(unknown)}, but no group has that suffix.", BadQueryValue)
     return tuple(dict.fromkeys(lists))
+
+
+def _check_some_resources(arguments: Arguments, groups: tuple[Group, ...]) -> None:
+    if not any(group.resources for group in groups):
+        kind = MissingQueryValue if Feature.SAME_SUBTREE in arguments.version else BadInput
+        raise invalid("at least one resources parameter is required.", kind)
 
 
 def _check_resourceless(
     arguments: Arguments, groups: tuple[Group, ...], same_subtree: tuple[frozenset[str], ...]
 ) -> None:
     is_allowed = Feature.SAME_SUBTREE in arguments.version
-    if not any(group.resources for group in groups):
-        raise invalid(
-            "at least one resources parameter is required.", MissingQueryValue if is_allowed else BadInput
-        )
     for group in groups:
         if not group.resources and not any(group.suffix in listed for listed in same_subtree):
-            problem = (
-                f"the filters of the {f'group {group.suffix}' if group.suffix else 'unsuffixed group'} need"
-            )
+            problem = f"the filters of the {f'group {group.suffix}' if group.suffix else 'unsuffixed group'} need"
             remedy = ", or the group must be listed in same_subtree" if is_allowed and group.suffix else ""
-            raise invalid(
-                f"{problem} resources{group.suffix}{remedy}.", BadQueryValue if is_allowed else BadInput
-            )
+            raise invalid(f"{problem} resources{group.suffix}{remedy}.", BadQueryValue if is_allowed else BadInput)
 
 
 def _check_conflicts(group: Group, key: str, kind: type[BadInput]) -> None:

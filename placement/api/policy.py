@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable
+from pathlib import Path
 
 from cachetools import TTLCache
 from oslo_config import cfg
@@ -44,9 +45,7 @@ def list_rules() -> list[policy.RuleDefault]:
         rules.append(policy.RuleDefault(name, check, description, deprecated_rule=former, scope_types=scope))
     for name in dict.fromkeys(operation.rule for operation in OPERATIONS if operation.rule):
         guarded = [operation for operation in OPERATIONS if operation.rule == name]
-        routes: list[policy.Operation] = [
-            {"method": operation.method, "path": operation.path} for operation in guarded
-        ]
+        routes: list[policy.Operation] = [{"method": operation.method, "path": operation.path} for operation in guarded]
         check = _OTHER_DEFAULTS.get(name, ADMIN_OR_SERVICE)
         rules.append(policy.DocumentedRuleDefault(name, check, guarded[0].summary, routes, scope_types=scope))
     return rules
@@ -59,12 +58,16 @@ def get_enforcer() -> policy.Enforcer:
 
 def _enforcer(conf: cfg.ConfigOpts) -> policy.Enforcer:
     enforcer = policy.Enforcer(conf)
+    path = conf.oslo_policy.policy_file
+    # Deployment tools name the usual file whether or not there is one. Another name means that rules were meant.
+    if Path(path).stem != "policy" and not conf.find_file(path):
+        raise BadSetup(f"[oslo_policy] policy_file names {path}, which does not exist.")
     enforcer.suppress_deprecation_warnings = True
     enforcer.register_defaults(list_rules())
     try:
         enforcer.load_rules()
     except (ValueError, AttributeError) as error:
-        raise BadSetup(f"The policy file {conf.oslo_policy.policy_file} cannot be read: {error}") from None
+        raise BadSetup(f"The policy file {path} cannot be read: {error}") from None
     return enforcer
 
 

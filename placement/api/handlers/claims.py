@@ -30,8 +30,7 @@ from placement.objects.names import canonical_uuid
 MAX_CONSUMERS = 10_000
 
 Amounts = Annotated[dict[ClassKey, Annotated[int, Meta(ge=1, le=2**63 - 1)]], NOT_EMPTY]
-Suffix = Annotated[str, Meta(pattern="^[a-zA-Z0-9_-]{0,64}$")]
-Mappings = Annotated[dict[Suffix, Annotated[list[Uuid], NOT_EMPTY]], NOT_EMPTY]
+Mappings = Annotated[dict[str, Annotated[list[Uuid], NOT_EMPTY]], NOT_EMPTY]
 _IGNORED = "Ignored, so that a candidate can be sent as it came."
 
 
@@ -48,9 +47,9 @@ class Allocations(Body, kw_only=True):
     consumer_type: Annotated[UpperName, since(Feature.CONSUMER_TYPES)]
     mappings: Annotated[Mappings, since(Feature.MAPPINGS, _IGNORED)] | UnsetType = UNSET
     score: Annotated[float, since(Feature.SCHEDULING, _IGNORED)] | UnsetType = UNSET
-    workload: (
-        Annotated[Label | None, since(Feature.WORKLOADS, "Kept if left out; null removes it.")] | UnsetType
-    ) = UNSET
+    workload: Annotated[Label | None, since(Feature.WORKLOADS, "Kept if left out; null removes it.")] | UnsetType = (
+        UNSET
+    )
 
 
 class ProviderReference(Body):
@@ -93,9 +92,7 @@ def replace_one(call: Call, consumer_uuid: str) -> Reply:
     else:
         body = call.body(ListedAllocations)
         is_owned = Feature.CONSUMER_OWNER in call.version
-        listed = (
-            (uuid_in(one.resource_provider.uuid, "$.allocations"), one.resources) for one in body.allocations
-        )
+        listed = ((uuid_in(one.resource_provider.uuid, "$.allocations"), one.resources) for one in body.allocations)
         owner = Owner(body.project_id, body.user_id) if is_owned else call.service.unknown_owner
         claim = Claim(uuid, _amounts(listed), owner)
     call.database.write(claims.write, [claim])

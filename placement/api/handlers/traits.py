@@ -11,9 +11,7 @@ from placement.db.catalog import TRAITS
 
 PARAMETERS = (
     Parameter("name", "in:A,B for these traits, or startswith:PREFIX."),
-    Parameter(
-        "associated", "Only traits that some provider has, or that none has.", schema={"type": "boolean"}
-    ),
+    Parameter("associated", "Only traits that some provider has, or that none has.", schema={"type": "boolean"}),
 )
 
 
@@ -79,4 +77,4 @@ def clear_on_provider(call: Call, uuid: str) -> Reply:
 
 def _reply(found: labels.Labels) -> Reply:
     body = ProviderTraits(traits=found.names, resource_provider_generation=found.generation)
-    return Reply(body, changed_at=found.changed_at)
+    return Reply(body, changed_at=found.changed_at if found.names else None)
