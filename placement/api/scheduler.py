@@ -1,6 +1,5 @@
 """The configured way of searching, and the weighers and selectors that are installed."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -16,6 +15,7 @@ from placement.objects.selectors import Selector
 from placement.objects.weighers import Weigher
 
 T = TypeVar("T")
+_MAX_WEIGHT = 1_000_000  # so that scores stay finite
 
 
 class Scheduler:
@@ -26,8 +26,8 @@ class Scheduler:
         self._weights: dict[str, float] = {}
         for name, weight in options.weighers.items():
             _find(self._weighers, name, "[scheduler] weighers", BadSetup)
-            if weight is None or not math.isfinite(weight):
-                raise BadSetup(f"[scheduler] weighers: the weight of {name} must be a finite number.")
+            if weight is None or not abs(weight) <= _MAX_WEIGHT:
+                raise BadSetup(f"[scheduler] weighers: the weight of {name} must be a number within ±{_MAX_WEIGHT}.")
             self._weights[_key(name)] = weight
         self._candidate_order = None if _key(options.candidate_order) in ("", "none") else options.candidate_order
         if self._candidate_order:

@@ -8,13 +8,12 @@ from placement.objects.candidates import Reach
 from placement.objects.errors import Conflict
 from placement.objects.funnel import Stage
 from placement.objects.inventory import Stock, has_capacity
-from placement.objects.names import POOL_TRAIT
 from placement.objects.request import Group, Request
 from placement.objects.tree import Provider
 
 _SINGULAR = {"are": "is", "have": "has", "do": "does", "cannot": "cannot"}
 _ADVICE = {
-    "required": "ask for a trait of the host with root_required",
+    "required": "ask for a root's trait with root_required, and another provider's with same_subtree",
     "microversion": "that takes microversion 1.29 or later",
     "same_subtree": "the groups fit, but no provider of one is above or the same as those of the others; "
     "to ask for siblings, list a group for their parent too",
@@ -117,12 +116,12 @@ def shortage_detail(group: Group, stocks: Sequence[Stock], exists_elsewhere: boo
 
 
 def _absence_detail(group: Group, name: str) -> str:
-    detail = f"only providers that the earlier filters rule out have an inventory of {name}"
-    if not group.suffix:
-        return f"{detail}; a pool counts if it has {POOL_TRAIT} and is in an aggregate with the tree"
+    detail = f"the providers that have {name} fail an earlier filter, or are not shared with these trees"
     if group.member_of and not group.spans_root:
         return f"{detail}; before microversion 1.101, member_of{group.suffix} ignores the root's aggregates"
-    return f"{detail}; one provider must meet all of a suffixed group" if group.filter_count > 1 else detail
+    if group.suffix and group.filter_count > 1:
+        return f"{detail}; one provider must meet all of a suffixed group"
+    return detail
 
 
 def combination_detail(stage: Stage, reaches: Sequence[Reach]) -> str:

@@ -31,9 +31,9 @@ def with_shortfall(
             after = ranker.matcher.reach(filled.get(tree.id, tree), drained[pools], is_barred)
             obstacles[_obstacle(before, after, ranker.affinity)] += 1
     causes = ", ".join(counted(trees, obstacle) for obstacle, trees in obstacles.most_common())
-    detail = f"there is room for {len(chosen)} of {wanted} consumers; of those trees, {causes}"
+    detail = f"only {len(chosen)} of {wanted} consumers would fit: of the trees that can take one, {causes}"
     steps = [*explanation.steps, Step(f"consumers={wanted}", 0, detail)]
-    return Explanation(explanation.trees, steps, f"{explanation.message}; but {detail}")
+    return Explanation(explanation.trees, steps, f"{detail}. For the first consumer, {explanation.message}")
 
 
 def _obstacle(before: Reach, after: Reach, affinity: Affinity) -> str:

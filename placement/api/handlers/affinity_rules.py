@@ -1,6 +1,6 @@
 """Affinity rules."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -9,15 +9,14 @@ from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.db import affinity
 from placement.objects.affinity import Policy, Rule
 
+_POLICIES: dict[str, Policy] = {policy: policy for policy in get_args(Policy)}
+
 
 class RuleChange(Body, kw_only=True):
-    workloads: Annotated[
-        list[Label], Meta(min_length=2, max_length=2, description="The two may be the same.")
-    ]
-    policy: Policy
-    weight: Annotated[
-        float, Meta(gt=0, le=1e6, description="What each neighbour counts for, in a soft rule.")
-    ] = 1.0
+    workloads: Annotated[list[Label], Meta(min_length=2, max_length=2, description="The two may be the same.")]
+    # Checked by `put`, whose message lists the choices.
+    policy: Annotated[str, Meta(extra_json_schema={"enum": list(_POLICIES)})]
+    weight: Annotated[float, Meta(gt=0, le=1e6, description="What each neighbour counts for, in a soft rule.")] = 1.0
     # So that a read can be sent back.
     name: Annotated[str, Meta(description="If given, the same as in the path.")] | UnsetType = UNSET
     violating_hosts: Annotated[int, Meta(description="Ignored.")] | UnsetType = UNSET
@@ -51,7 +50,9 @@ def put(call: Call, name: str) -> Reply:
     name, body = convert(name, Label, "name"), call.body(RuleChange)
     if body.name not in (UNSET, name):
         raise invalid(f"{body.name!r} is not the name in the path - at `$.name`")
-    rule = Rule(name, (body.workloads[0], body.workloads[1]), body.policy, body.weight)
+    if body.policy not in _POLICIES:
+        raise invalid(f"{body.policy!r} is not one of {', '.join(_POLICIES)} - at `$.policy`")
+    rule = Rule(name, (body.workloads[0], body.workloads[1]), _POLICIES[body.policy], body.weight)
     is_new, violating_hosts = call.database.write(affinity.put_rule, rule)
     return Reply(_describe(rule, violating_hosts), 201 if is_new else 200, f"/affinity_rules/{name}")
 

@@ -30,20 +30,15 @@ class PlacementRequest(Body, kw_only=True):
             examples=["resources=VCPU:1"],
         ),
     ]
-    consumers: Annotated[
-        list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")
-    ]
+    consumers: Annotated[list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")]
     project_id: Text
     user_id: Text
     consumer_type: UpperName
     workload: Label | None = None
     order: Annotated[str | None, Meta(description="spread, pack, random or an installed weigher.")] = None
-    selection: Annotated[str | None, Meta(description="reweigh, first_hosts or an installed selector.")] = (
-        None
-    )
+    selection: Annotated[str | None, Meta(description="reweigh, first_hosts or an installed selector.")] = None
     host_subset_size: (
-        Annotated[int, Meta(ge=1, le=2**31 - 1, description="Pick at random among this many best hosts.")]
-        | UnsetType
+        Annotated[int, Meta(ge=1, le=2**31 - 1, description="Pick at random among this many best hosts.")] | UnsetType
     ) = UNSET
     dry_run: Annotated[bool, Meta(description="Choose, but claim nothing.")] = False
 
@@ -64,11 +59,9 @@ def create(call: Call) -> Reply:
     body, service = call.body(PlacementRequest), call.service
     consumers = uuids_in(body.consumers, "$.consumers")
     try:
-        request = parse_request(
-            Arguments(body.request.strip().removeprefix("?"), REQUEST_PARAMETERS, call.version)
-        )
+        request = parse_request(Arguments(body.request.strip().removeprefix("?"), REQUEST_PARAMETERS, call.version))
     except BadInput as error:
-        raise type(error)(f"request: {error}") from None
+        raise _in_request(error) from None
     scheduler, owner = service.scheduler, Owner(body.project_id, body.user_id)
     order = placing.Order(
         scheduler.query(request, scheduler.batch_order if body.order is None else body.order, body.workload),
@@ -81,13 +74,17 @@ def create(call: Call) -> Reply:
     except NoValidHost as error:
         LOG.info("%s", one_line(str(error)))
         raise
+    except BadInput as error:  # it names a class or trait that does not exist, or is too hard
+        raise _in_request(error) from None
     return Reply(Placements(dict(zip(consumers, map(_describe, chosen), strict=True))))
+
+
+def _in_request(error: BadInput) -> BadInput:
+    return type(error)(f"request: {error}")
 
 
 def _describe(candidate: Candidate) -> Placement:
     reach, pattern = candidate.reach, candidate.pattern
     uuids = {place: reach.providers[place].uuid for places in pattern.picks for place in places}
     request = allocation_request(reach.patterns.demand, pattern, uuids)
-    return Placement(
-        candidate.host.root.uuid, request.allocations, request.mappings or {}, candidate.score or 0.0
-    )
+    return Placement(candidate.host.root.uuid, request.allocations, request.mappings or {}, candidate.score or 0.0)
