@@ -23,6 +23,7 @@ from placement.api.routes import OPERATIONS
 from placement.api.service import Service
 from placement.api.versions import OLDEST, Feature, Version, negotiate
 from placement.objects.errors import BadInput, ClaimRefused, PlacementError
+from placement.objects.explanation import NoValidHost
 
 LOG = logging.getLogger(__name__)
 _PUBLIC_PATHS = {"", *(operation.path for operation in OPERATIONS if operation.rule is None)}
@@ -141,7 +142,7 @@ def _send(reply: Reply, call: Call, response: falcon.Response) -> None:
 def _refuse(request: falcon.Request, response: falcon.Response, error: Exception, _fields: Any) -> None:
     if isinstance(error, falcon.HTTPError):
         error = HttpError(error.status_code, error.description or error.title)
-    elif isinstance(error, ClaimRefused):
+    elif isinstance(error, ClaimRefused | NoValidHost):
         metrics.REFUSED_CLAIMS.labels(errors.classify(error)[1].removeprefix("placement.")).inc()
     elif not isinstance(error, PlacementError):
         LOG.error("An unexpected error.", exc_info=error)

@@ -27,6 +27,8 @@ _PATH_FIELDS = {
     "traits": (UpperName, "The trait. Only one that begins CUSTOM_ can be written."),
     "affinity_rules": (Label, "The rule's name."),
 }
+# Operations are grouped by their handler's module, except for these.
+_TAGS = dict.fromkeys(("root", "openapi", "monitoring"), "service") | {"claims": "allocations"}
 _SUFFIX_NOTE = (
     f" With a suffix, it belongs to that group: a number from {Feature.GRANULAR_GROUPS.version},"
     f" or up to 64 letters, digits, _ and - from {Feature.NAMED_SUFFIXES.version}."
@@ -75,7 +77,7 @@ def _operation(operation: Operation, schemas: dict[Any, Json]) -> Json:
     responses["503"] = {"description": "The database is away, busy or behind.", "content": refusal}
     described: Json = {
         "operationId": f"{subject}_{handler.__name__}",
-        "tags": [subject],
+        "tags": [_TAGS.get(subject, subject)],
         "summary": operation.summary,
         "description": (inspect.getdoc(handler) or "").partition("\n")[2].strip(),
         "x-since": operation.since.version if operation.since else OLDEST.text,

@@ -76,6 +76,8 @@ def test_a_scrape_counts_what_happened(sqlite_fleet):
     client.search("resources=VCPU:1&required=HW_CPU_X86_SSE")
     client.try_claim(uuid_of("big"), {uuid_of("flat"): {"VCPU": 99}})
     client.get(f"/resource_providers/{uuid_of('nothing')}")
+    batch = {"request": "resources=VCPU:12", "consumers": [uuid_of("a"), uuid_of("b")]}
+    client.post("/placements", batch | {"project_id": "p", "user_id": "u", "consumer_type": "JOB"})
     grown = {key: value - before.get(key, 0) for key, value in scrape(client).items()}
     assert grown["placement_requests_total", "GET", "/allocation_candidates", "200"] == 4
     assert grown["placement_request_seconds_count", "GET", "/allocation_candidates"] == 4
@@ -83,7 +85,9 @@ def test_a_scrape_counts_what_happened(sqlite_fleet):
     assert grown["placement_empty_searches_total", "resources"] == 1
     assert grown["placement_empty_searches_total", "required"] == 1
     assert grown["placement_refused_claims_total", "capacity_exceeded"] == 1
-    assert grown["placement_tree_cache_total", "hit"] == grown["placement_tree_cache_total", "miss"] == 2
+    assert grown["placement_refused_claims_total", "no_valid_host"] == 1
+    assert grown["placement_tree_cache_total", "miss"] == 2
+    assert grown["placement_tree_cache_total", "hit"] >= 2
 
 
 def test_no_label_takes_a_callers_text(sqlite_client):

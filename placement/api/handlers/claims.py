@@ -41,8 +41,8 @@ class Taken(Body, kw_only=True):
 
 class Allocations(Body, kw_only=True):
     allocations: dict[Uuid, Taken]
-    project_id: Text
-    user_id: Text
+    project_id: Annotated[Text, since(Feature.CONSUMER_OWNER)]
+    user_id: Annotated[Text, since(Feature.CONSUMER_OWNER)]
     consumer_generation: Annotated[int | None, since(Feature.CONSUMER_GENERATION, "null for a new consumer.")]
     consumer_type: Annotated[UpperName, since(Feature.CONSUMER_TYPES)]
     mappings: Annotated[Mappings, since(Feature.MAPPINGS, _IGNORED)] | UnsetType = UNSET

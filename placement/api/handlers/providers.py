@@ -128,7 +128,10 @@ def read_host(database: Database, name_or_uuid: str) -> Host:
 
 
 def create(call: Call) -> Reply:
-    """Create a resource provider."""
+    """Create a resource provider.
+
+    Before 1.20 the answer is 201, with no body.
+    """
     body = call.body(NewProvider)
     uuid = str(uuid4()) if body.uuid is UNSET else uuid_in(body.uuid, "$.uuid")
     provider = call.database.write(providers.create, uuid, body.name, _parent(body) or None)
