@@ -151,3 +151,12 @@ def test_a_wrong_example_is_caught(tmp_path):
             (folder := tmp_path / str(number)).mkdir()
             (fault,) = faults_of(examples_in(f".. code-block:: console\n\n   {block}"), port, folder)
             assert says in fault
+
+
+def test_every_query_of_the_modelling_guide_is_in_a_gabbit():
+    page = re.sub(r"\n +&", "&", (ROOT / "docs" / "modelling.rst").read_text())
+    gabbits = "".join(path.read_text() for path in ROOT.glob("gabbits/modelling/*.yaml"))
+    tested = re.sub("[0-9a-f-]{36}", "UUID", gabbits)
+    queries = re.findall(r"^ +GET (/\S+)$", re.sub(r"<\w+>", "UUID", page), re.MULTILINE)
+    assert len(queries) > 10
+    assert [query for query in queries if f"GET: {query}\n" not in tested] == []
