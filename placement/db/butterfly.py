@@ -19,6 +19,10 @@ from placement.objects.names import POOL_TRAIT
 from placement.objects.needs import Need
 from placement.objects.request import Group
 
+_stock, _provider = inventories.alias("stock"), providers.alias("provider")
+_trait, _pool = provider_traits.alias("trait"), provider_traits.alias("pool")
+_near, _far = provider_aggregates.alias("near"), provider_aggregates.alias("far")
+
 
 class _Wing(NamedTuple):
     rows: sa.FromClause
@@ -41,7 +45,7 @@ class Butterfly(Struct, frozen=True):
         return sa.union_all(*(wing.select(wing.anchor.label("root_id")) for wing in self._wings(need))).subquery()
 
     def is_met_by(self, need: Need, anchor: Key) -> Condition:
-        """Tested from the anchor's side. As an EXISTS, planners would turn it into a join of the whole fleet."""
+        """Tested from the anchor's side. Planners would turn an EXISTS into a join of the whole fleet."""
         own, *across = self._wings(need)
         is_met: Condition = (
             own.select(sa.literal(1)).where(own.anchor == anchor).limit(1).scalar_subquery().is_not(None)
@@ -50,7 +54,7 @@ class Butterfly(Struct, frozen=True):
 
     def stock_within_reach(self, filters: Group, name: str) -> sa.CompoundSelect[Any]:
         """Rows of free amount, unit limits, and the anchors that reach such an inventory, joined by commas."""
-        rows = inventories.alias()
+        rows = _stock
         provider, stock = rows.c.provider_id, stock_of(rows, self.freed)
         where = [rows.c.resource_class == name, all_of(conditions(filters, provider, rows.c.root_id, self.freed))]
         wings = [_Wing(rows, rows.c.root_id, where)]
@@ -67,24 +71,23 @@ class Butterfly(Struct, frozen=True):
             return [own._replace(where=[*own.where, provider == own.anchor])]
         if self.pooled is None or not self.pooled.issuperset(name for name, _ in need.group.resources):
             return [own]
-        pool = provider_traits.alias()
-        key, root = pool.c.provider_id, pool.c.root_id
-        pools = _Wing(pool, root, [pool.c.trait == POOL_TRAIT, all_of(conditions(need.group, key, root, self.freed))])
+        key, root = _pool.c.provider_id, _pool.c.root_id
+        pools = _Wing(_pool, root, [_pool.c.trait == POOL_TRAIT, all_of(conditions(need.group, key, root, self.freed))])
         return [own, _across_aggregates(pools, key)]
 
     def _own_wing(self, group: Group) -> tuple[_Wing, Key]:
         """The providers that meet the group, from the table whose index narrows them first."""
         if group.resources:
-            rows = inventories.alias()
+            rows = _stock
             first, rest = can_give(rows, *group.resources[0], self.freed), replace(group, resources=group.resources[1:])
         elif group.required:
-            rows = provider_traits.alias()
+            rows = _trait
             first, rest = one_of(rows.c.trait, group.required[0]), replace(group, required=group.required[1:])
         elif group.member_of and group.filter_count == 1:
-            rows = provider_aggregates.alias()
+            rows = _near
             first, rest = one_of(rows.c.aggregate, group.member_of[0]), Group()
         else:
-            rows = providers.alias()
+            rows = _provider
             first, rest = sa.true(), group
         provider = rows.c.id if "id" in rows.c else rows.c.provider_id
         others = all_of(conditions(rest, provider, rows.c.root_id, self.freed))
@@ -93,9 +96,8 @@ class Butterfly(Struct, frozen=True):
 
 def _across_aggregates(wing: _Wing, provider: Key) -> _Wing:
     """From the wing's providers, which are pools, to every anchor that shares an aggregate with one."""
-    near, far = provider_aggregates.alias(), provider_aggregates.alias()
-    rows = wing.rows.join(near, near.c.provider_id == provider).join(far, far.c.aggregate == near.c.aggregate)
-    return _Wing(rows, far.c.root_id, wing.where)
+    rows = wing.rows.join(_near, _near.c.provider_id == provider).join(_far, _far.c.aggregate == _near.c.aggregate)
+    return _Wing(rows, _far.c.root_id, wing.where)
 
 
 def listed(roots: Key) -> sa.ColumnElement[str]:
@@ -121,6 +123,12 @@ def roots_after(plan: Plan, paged: bool) -> sa.Select[Any]:
         walk, root = walk.join_from(driver, trees, trees.c.root_id == driver.c.root_id), driver.c.root_id
     walk = walk.where(*(plan.butterfly.is_met_by(need, root) for need in plan.tests))
     return walk.where(root > sa.bindparam("after")).limit(sa.bindparam("page")) if paged else walk
+
+
+@lru_cache(maxsize=2048)
+def all_meeting(butterfly: Butterfly, need: Need) -> sa.Select[str]:
+    """Every anchor that meets the need, `listed`."""
+    return sa.select(listed(butterfly.anchors_meeting(need).c.root_id))
 
 
 # Every pool: its id, its tree's id and revision, an aggregate that it is in, and a class that it has.

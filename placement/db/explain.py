@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from placement.db import tables
-from placement.db.butterfly import listed
+from placement.db.butterfly import all_meeting
 from placement.db.planning import ids_in
 from placement.db.search import Search
 from placement.objects.candidates import Matcher, Reach
@@ -60,8 +60,8 @@ class _Explainer:
         passing = None
         for need in reversed(needs_of(request)):
             if need not in self._meeting:
-                anchors = self._search.butterfly.anchors_meeting(need)
-                self._meeting[need] = set(ids_in(self._search.connection.scalar(sa.select(listed(anchors.c.root_id)))))
+                statement = all_meeting(self._search.butterfly, need)
+                self._meeting[need] = set(ids_in(self._search.connection.scalar(statement)))
             passing = self._meeting[need] if passing is None else passing & self._meeting[need]
             if not passing:
                 break

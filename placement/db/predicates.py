@@ -19,6 +19,10 @@ Freed = tuple[tuple[int, str, int], ...]
 # Planners weigh every order of the joins that they can see, which takes longer than the search beyond a few.
 _JOINS_PLANNED = 6
 
+# An alias takes longer to make than a small query takes to run. These subqueries never nest, so they share.
+_trait, _member = provider_traits.alias("held_trait"), provider_aggregates.alias("membership")
+_stock, _named = inventories.alias("held_stock"), providers.alias("named")
+
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
     """The first few are left for the planner to order, and the rest are tested row by row."""
@@ -37,26 +41,22 @@ def one_of(column: sa.ColumnElement[str], names: frozenset[str]) -> Condition:
 
 
 def is_pool(provider: Key) -> Condition:
-    held = provider_traits.alias()
-    return any_row(held, held.c.provider_id == provider, held.c.trait == POOL_TRAIT)
+    return any_row(_trait, _trait.c.provider_id == provider, _trait.c.trait == POOL_TRAIT)
 
 
 def has_trait(provider: Key, root: Key, any_of: frozenset[str]) -> Condition:
-    held = provider_traits.alias()
-    return any_row(held, one_of(held.c.trait, any_of), held.c.root_id == root, held.c.provider_id == provider)
+    return any_row(_trait, one_of(_trait.c.trait, any_of), _trait.c.root_id == root, _trait.c.provider_id == provider)
 
 
 def is_member(provider: Key, root: Key, any_of: frozenset[str], spans_root: bool) -> Condition:
-    member = provider_aggregates.alias()
-    who = member.c.provider_id == provider
+    who = _member.c.provider_id == provider
     if spans_root:
-        who |= member.c.provider_id == member.c.root_id
-    return any_row(member, one_of(member.c.aggregate, any_of), member.c.root_id == root, who)
+        who |= _member.c.provider_id == _member.c.root_id
+    return any_row(_member, one_of(_member.c.aggregate, any_of), _member.c.root_id == root, who)
 
 
 def root_of(uuid: str) -> sa.ScalarSelect[int]:
-    named = providers.alias()
-    return sa.select(named.c.root_id).where(named.c.uuid == uuid).scalar_subquery()
+    return sa.select(_named.c.root_id).where(_named.c.uuid == uuid).scalar_subquery()
 
 
 def stock_of(inventory: sa.FromClause, freed: Freed) -> Any:
@@ -85,9 +85,8 @@ def conditions(group: Group, provider: Key, root: Key, freed: Freed = ()) -> Ite
     for any_of in group.member_of:
         yield is_member(provider, root, any_of, group.spans_root)
     for name, amount in group.resources:
-        held = inventories.alias()
         yield any_row(
-            held, held.c.root_id == root, held.c.provider_id == provider, can_give(held, name, amount, freed)
+            _stock, _stock.c.root_id == root, _stock.c.provider_id == provider, can_give(_stock, name, amount, freed)
         )
     if group.forbidden:
         yield ~has_trait(provider, root, group.forbidden)

@@ -14,7 +14,7 @@ from placement.db.cache import FleetCache, Version
 from placement.db.catalog import CLASSES, TRAITS
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
-from placement.objects.ranking import Ranker, rank_of
+from placement.objects.ranking import Ranker, sort_by_rank
 from placement.objects.request import Request
 from placement.objects.solver import Budget
 from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
@@ -55,7 +55,8 @@ class Search:
         if not self.query.weighers and not self.affinity.soft_rules:
             return collect(map(self.matcher.candidates, self.reaches(quota.limit)), request, quota)
         found, truncated = collect(self.ranker.streams(self.reaches()), request, quota)
-        return sorted(found, key=rank_of, reverse=True), truncated
+        sort_by_rank(found)
+        return found, truncated
 
     def reaches(self, wanted: int | None = None) -> Iterator[Reach]:
         reach, bars = self.matcher.reach, self.affinity.bars

@@ -3,17 +3,18 @@
 import heapq
 from bisect import insort
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from random import Random
 from typing import Any
 
 from more_itertools import unique_everseen
 from msgspec.structs import replace
 
-from placement.objects.candidates import Candidate, Reach
+from placement.objects.candidates import Candidate
 from placement.objects.inventory import fits
-from placement.objects.ranking import Ranker
-from placement.objects.tree import Anchor, Provider, Tree
+from placement.objects.ranking import Ranker, sort_by_rank
+from placement.objects.tree import Anchor, Pools, Provider, Tree
 
 # What a candidate takes from the pools of other trees, and how many inventories it uses in all.
 _Lane = tuple[frozenset[tuple[int, str, int]], int]
@@ -36,15 +37,19 @@ class Batch:
         self.host_subset_size = host_subset_size
         self.random: Random = ranker.context.random
         self._ranker = ranker
-        self._anchors = {anchor[0].id: anchor for anchor in anchors}
+        self._anchors = dict(sorted((anchor[0].id, anchor) for anchor in anchors))
         self._trees: dict[int, Tree] = {}  # those that the batch has changed
         self._providers: dict[int, Provider] = {}
+        self._lanes: dict[_Lane, list[Candidate]] = {}  # best last
+        self._lanes_by_pool: dict[int, list[_Lane]] = {}
+        self._reweighed: dict[_Lane, dict[Candidate, Candidate | None]] = {}  # for lanes whose pools have changed
+        self._unlisted: list[int] = []
+        self._pools_have_changed = False
         self._start_lanes()
 
     def ranked(self) -> Iterator[Candidate]:
         """Each host's best candidate as things stand, best first. It is out of date after a placement."""
-        for root in self._unlisted:
-            self._list(root)
+        self._list([self._anchors[root] for root in self._unlisted], partial(insort, key=_merit))
         self._unlisted = []
         heads = [self._current(lane) for lane in self._lanes]
         merged = heapq.merge(*heads, key=_merit, reverse=True)
@@ -60,7 +65,7 @@ class Batch:
     def again(self, candidate: Candidate) -> Candidate | None:
         """The best that the same host can give as things stand."""
         tree, pools = self._anchors[candidate.reach.tree.id]
-        return next(iter(self._ranker.best_of(self._reach((tree, pools.updated(self._trees))))), None)
+        return next(iter(self._best_of(tree, pools.updated(self._trees))), None)
 
     def place(self, candidate: Candidate) -> None:
         if not self._is_still_possible(candidate):
@@ -86,41 +91,35 @@ class Batch:
             for provider, name, amount in candidate.takes
         )
 
-    def _reach(self, anchor: Anchor) -> Reach:
-        tree, pools = anchor
-        barred = self._ranker.affinity.bars(tree.id)
-        return self._ranker.matcher.reach(self._trees.get(tree.id, tree), pools, barred)
+    def _best_of(self, tree: Tree, pools: Pools) -> list[Candidate]:
+        ranker = self._ranker
+        is_barred = bool(ranker.affinity.hard_rules) and ranker.affinity.bars(tree.id)
+        return ranker.best_of(ranker.matcher.reach(self._trees.get(tree.id, tree), pools, is_barred))
 
     def _start_lanes(self) -> None:
         if self._trees:
             self._anchors = {n: (tree, pools.updated(self._trees)) for n, (tree, pools) in self._anchors.items()}
-        self._lanes: dict[_Lane, list[Candidate]] = {}  # best last
-        self._lanes_by_pool: dict[int, list[_Lane]] = {}
-        # For lanes whose pools have changed.
-        self._reweighed: dict[_Lane, dict[Candidate, Candidate | None]] = {}
-        self._unlisted: list[int] = []
-        self._pools_have_changed = False
-        for anchor in self._anchors.values():
-            for lane, candidate in self._entries(anchor):
-                lane.append(candidate)
+        self._lanes, self._lanes_by_pool, self._reweighed = {_NO_POOLS: []}, {}, {}
+        self._unlisted, self._pools_have_changed = [], False
+        # Of equals, the first anchor is best, so it goes in last.
+        self._list(reversed(self._anchors.values()), list.append)
         for lane in self._lanes.values():
-            lane.sort(key=_merit)
+            sort_by_rank(lane, best_first=False)
 
-    def _list(self, root: int) -> None:
-        for lane, candidate in self._entries(self._anchors[root]):
-            insort(lane, candidate, key=_merit)
-
-    def _entries(self, anchor: Anchor) -> list[tuple[list[Candidate], Candidate]]:
-        """The anchor's best candidate for each lane."""
-        entries: dict[_Lane, tuple[list[Candidate], Candidate]] = {}
-        for candidate in self._ranker.best_of(self._reach(anchor)):
-            key = _lane_of(candidate) if candidate.pattern.pools else _NO_POOLS
-            if key not in self._lanes:
-                self._open_lane(key)
-            elif _is_wholly_foreign(key) and self._lanes[key]:
-                continue  # another anchor found it first
-            entries.setdefault(key, (self._lanes[key], candidate))
-        return list(entries.values())
+    def _list(self, anchors: Iterable[Anchor], add: Callable[[list[Candidate], Candidate], None]) -> None:
+        """Add each anchor's best candidate for each lane."""
+        local = self._lanes[_NO_POOLS]
+        for tree, pools in anchors:
+            best = self._best_of(tree, pools)
+            if best and not pools.providers:
+                add(local, best[0])
+                continue
+            for key, candidate in {_lane_of(candidate): candidate for candidate in reversed(best)}.items():
+                if key not in self._lanes:
+                    self._open_lane(key)
+                elif _is_wholly_foreign(key) and self._lanes[key]:
+                    continue  # another anchor found it first
+                add(self._lanes[key], candidate)
 
     def _open_lane(self, lane: _Lane) -> None:
         self._lanes[lane] = []

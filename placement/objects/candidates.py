@@ -95,8 +95,8 @@ class Matcher:
         return Reach(tree, pools, providers, patterns, pools_only)
 
     def reordered(self, reach: Reach, key: Callable[[int], float]) -> Reach:
-        """The same candidates, found starting from the providers whose number has the lowest key."""
-        providers = [reach.providers[place] for place in sorted(range(len(reach.providers)), key=key)]
+        """The same candidates, found starting from the providers whose number has the highest key."""
+        providers = [reach.providers[place] for place in sorted(range(len(reach.providers)), key=key, reverse=True)]
         patterns, _ = self._solve(reach.tree, reach.pools, providers, reach.pools_only)
         return Reach(reach.tree, reach.pools, providers, patterns, reach.pools_only)
 

@@ -1,15 +1,25 @@
 """Ranking: soft affinity rules first, then the weighers' score."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from placement.objects.affinity import Affinity
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.patterns import MOST_WEIGHED, Pattern
 from placement.objects.weighers import Context, Weigher
 
-rank_of = attrgetter("standing", "score")
+_score, _standing = attrgetter("score"), attrgetter("standing")
+
+
+def sort_by_rank(candidates: list[Candidate], best_first: bool = True) -> None:
+    """Equals keep their order. Two sorts on plain keys are several times quicker than one on a pair."""
+    candidates.sort(key=_score, reverse=best_first)
+    if len(set(map(_standing, candidates))) > 1:
+        candidates.sort(key=_standing, reverse=best_first)
 
 
 class Ranker:
@@ -39,23 +49,29 @@ class Ranker:
             return [self.weigh(reach, leading[0])]
         if len(leading) > MOST_WEIGHED:
             # Too many to weigh them all, so begin with the providers that score best by themselves.
-            reach = self.matcher.reordered(reach, lambda place, of=reach: -self._score_alone(of, place))  # type: ignore[misc]
-        return sorted([self.weigh(reach, pattern) for pattern in reach.patterns.leading], key=rank_of, reverse=True)
+            reach = self.matcher.reordered(reach, partial(self._score_alone, reach))
+        weighed = [self.weigh(reach, pattern) for pattern in reach.patterns.leading]
+        sort_by_rank(weighed)
+        return weighed
 
     def streams(self, reaches: Iterable[Reach]) -> Iterator[Iterator[Candidate]]:
         """Each anchor's candidates, best anchor first.
 
         One that is made of pools alone is ranked by itself, or every anchor that finds it would rank as high.
         """
-        entries: list[tuple[Candidate, list[Candidate], Reach | None]] = []
+        leading: dict[Candidate, list[Candidate] | None] = {}  # by the one that gives each stream its rank
         for best in filter(None, map(self.best_of, reaches)):
-            own = best
-            if best[0].reach.patterns.puzzle.pools:
-                own = [candidate for candidate in best if candidate.pattern.names_host]
-                entries += [(c, [c], None) for c in best if not c.pattern.names_host and self.matcher.is_new(c)]
-            entries.append((own[0] if own else best[-1], own, best[0].reach))
-        entries.sort(key=lambda entry: rank_of(entry[0]), reverse=True)
-        return (chain(own, self._beyond_leading(reach) if reach else ()) for _, own, reach in entries)
+            if not best[0].reach.patterns.puzzle.pools:
+                leading[best[0]] = best
+                continue
+            own = [candidate for candidate in best if candidate.pattern.names_host]
+            leading |= {c: None for c in best if not c.pattern.names_host and self.matcher.is_new(c)}
+            leading[own[0] if own else replace(best[-1])] = own
+        heads = list(leading)
+        sort_by_rank(heads)
+        for head in heads:
+            first = leading[head]
+            yield iter([head]) if first is None else chain(first, self._beyond_leading(head.reach))
 
     def _beyond_leading(self, reach: Reach) -> Iterator[Candidate]:
         for pattern in islice(reach.patterns, len(reach.patterns.leading), None):

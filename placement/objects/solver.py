@@ -31,7 +31,8 @@ class Budget:
         self._left -= steps
         if self._left < 0:
             raise SearchTooHard(
-                f"This search is too hard a packing problem: it passed the limit of {self._limit} steps. "
+                f"This search is too hard a packing problem: it passed the limit of {self._limit} steps "
+                "([placement] max_search_steps). "
                 "Ask for fewer or more alike groups, narrow them with traits or in_tree, or lower the limit."
             )
 
@@ -153,9 +154,7 @@ class _Solver:
             for twins_left in range(1, len(bundle.suffixes) + 1):
                 constraints = [(n, later.get(n, 0)) for n in binding]
                 later |= {n: afterwards | options for n, afterwards in constraints}
-                slots.append(
-                    _Slot(number, options, needs, twins_left, bundle.isolated, constraints, list(later))
-                )
+                slots.append(_Slot(number, options, needs, twins_left, bundle.isolated, constraints, list(later)))
         return slots[::-1]
 
     def _bundle_order(self) -> list[int]:

@@ -22,11 +22,12 @@ Weigher = Callable[[Candidate, Context], float]
 
 def spread(candidate: Candidate, _context: Context) -> float:
     """The mean share of the candidate's inventories that would still be free."""
-    taken = candidate.stock_taken
+    providers, takes = candidate.reach.providers, candidate.pattern.takes
     free = 0.0
-    for stock, amount in taken:
+    for place, name, amount in takes:
+        stock = providers[place].inventories[name]
         free += (stock.capacity - stock.used - amount) / stock.capacity
-    return free / len(taken)
+    return free / len(takes)
 
 
 def pack(candidate: Candidate, context: Context) -> float:
