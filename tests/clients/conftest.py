@@ -41,9 +41,7 @@ def placement(keystone, tmp_path_factory):
         service.url += "/placement"
         entry = keystone.create("service", name="placement", type="placement")
         for interface in ("public", "internal"):
-            keystone.create(
-                "endpoint", service_id=entry, interface=interface, region_id="one", url=service.url
-            )
+            keystone.create("endpoint", service_id=entry, interface=interface, region_id="one", url=service.url)
         yield service
 
 

@@ -63,9 +63,7 @@ class Keystone:
         (self.folder / "serve.py").write_text(
             "import sys\ndel sys.argv[1:]\nfrom keystone.wsgi.api import application\n"
         )
-        process = subprocess.Popen(
-            [programs / "gunicorn", "serve"], cwd=self.folder, env=os.environ | settings
-        )
+        process = subprocess.Popen([programs / "gunicorn", "serve"], cwd=self.folder, env=os.environ | settings)
         try:
             self._wait_for(process)
             self.admin_token = self.token("admin", project_scope("admin"))

@@ -32,19 +32,13 @@ def openstack(run_client):
 def test_the_command_line(openstack, run_client):
     # At 1.0 the client learns of the new provider only by following Location.
     host = openstack("--os-placement-api-version=1.0 resource provider create cli-host")["uuid"]
-    assert openstack(f"resource provider aggregate set {host} --aggregate {ZONE} --generation 0") == [
-        {"uuid": ZONE}
-    ]
+    assert openstack(f"resource provider aggregate set {host} --aggregate {ZONE} --generation 0") == [{"uuid": ZONE}]
     (stock,) = openstack(f"resource provider inventory set {ZONE} --aggregate --resource PCPU=8")
     assert (stock["resource_provider"], stock["total"]) == (host, 8)
-    assert openstack(f"resource provider trait set {host} --trait HW_CPU_X86_SSE") == [
-        {"name": "HW_CPU_X86_SSE"}
-    ]
+    assert openstack(f"resource provider trait set {host} --trait HW_CPU_X86_SSE") == [{"name": "HW_CPU_X86_SSE"}]
 
     newest = "--os-placement-api-version=1.39"
-    (row,) = openstack(
-        f"{newest} allocation candidate list --resource PCPU=2 --required HW_CPU_X86_SSE,HW_NUMA_ROOT"
-    )
+    (row,) = openstack(f"{newest} allocation candidate list --resource PCPU=2 --required HW_CPU_X86_SSE,HW_NUMA_ROOT")
     assert (row["resource provider"], row["inventory used/capacity"]) == (host, "PCPU=0/8")
     owner = "--project-id cli-project --user-id cli-user"
     openstack(f"resource provider allocation set {SERVER} --allocation rp={host},PCPU=2 {owner}")

@@ -86,9 +86,7 @@ def test_a_member_reads_only_the_usages_of_its_own_project(ask, keystone, tenant
 
 def test_a_debug_log_holds_no_token_and_no_password(ask, keystone, placement):
     token, forged = keystone.token("nova", SERVICE), "gAAAAAforged-token"
-    request_id = ask(token, **{"X-Service-Token": keystone.token("neutron", SERVICE)}).headers[
-        "x-openstack-request-id"
-    ]
+    request_id = ask(token, **{"X-Service-Token": keystone.token("neutron", SERVICE)}).headers["x-openstack-request-id"]
     assert ask(forged).status_code == 401
     log = placement.log.read_text()
     assert request_id in log

@@ -34,9 +34,7 @@ def held_by(consumer):
 
 
 def candidates():
-    device = objects.RequestGroup(
-        resources={"CUSTOM_GPU": 2}, requester_id=f"{SERVER}-0", aggregates=[[ZONE]]
-    )
+    device = objects.RequestGroup(resources={"CUSTOM_GPU": 2}, requester_id=f"{SERVER}-0", aggregates=[[ZONE]])
     spec = objects.RequestSpec(
         flavor=objects.Flavor(vcpus=2, memory_mb=512, root_gb=10, ephemeral_gb=0, swap=0, extra_specs={}),
         is_bfv=False,

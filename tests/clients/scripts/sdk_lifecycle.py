@@ -29,20 +29,14 @@ assert [(entry.resource_class, entry.total) for entry in placement.resource_prov
 ]
 placement.set_resource_provider_trait(placement.get_resource_provider_trait(host), traits=["CUSTOM_SDK"])
 placement.set_resource_provider_aggregates(placement.get_resource_provider(host.id), ZONE)
-assert [found.id for found in placement.resource_providers(member_of=ZONE, required="CUSTOM_SDK")] == [
-    host.id
-]
+assert [found.id for found in placement.resource_providers(member_of=ZONE, required="CUSTOM_SDK")] == [host.id]
 
 (candidate,) = placement.allocation_candidates(resources="CUSTOM_SDK:3")
 owner = {"project_id": "sdk-project", "user_id": "sdk-user", "consumer_type": "INSTANCE"}
-placement.create_allocations(
-    {SERVER: {"allocations": candidate.allocations, "consumer_generation": None, **owner}}
-)
+placement.create_allocations({SERVER: {"allocations": candidate.allocations, "consumer_generation": None, **owner}})
 assert placement.get_allocation(SERVER).allocations[host.id]["resources"] == {"CUSTOM_SDK": 3}
 assert placement.fetch_resource_provider_usages(host).usages == {"CUSTOM_SDK": 3}
-assert [(use.consumer_count, use.resources) for use in placement.usages("sdk-project")] == [
-    (1, {"CUSTOM_SDK": 3})
-]
+assert [(use.consumer_count, use.resources) for use in placement.usages("sdk-project")] == [(1, {"CUSTOM_SDK": 3})]
 
 placement.delete_allocation(SERVER, ignore_missing=False)
 placement.delete_resource_provider(child, ignore_missing=False)

@@ -1,0 +1,59 @@
+"""Running the installed commands as an operator would."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.support.client import Client
+from tests.support.databases import kill_with_children
+
+ROOT = Path(__file__).parents[2]
+ETC = ROOT / "etc/placement"
+BIN = Path(sys.prefix, "bin")
+
+
+def _environment(folder):
+    configured = {"OS_PLACEMENT_CONFIG_DIR": str(folder)} if (folder / "placement.conf").exists() else {}
+    return {"PATH": os.environ["PATH"], "HOME": str(folder), **configured}
+
+
+def run(folder, program, *arguments):
+    """Run a command to its end, with `folder` as its home and the place of its placement.conf."""
+    command = [BIN / program, *arguments]
+    return subprocess.run(command, cwd=folder, env=_environment(folder), capture_output=True, text=True, timeout=60)
+
+
+def assert_refused(result, cause, code=1):
+    assert result.returncode == code, result.stdout + result.stderr
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@contextlib.contextmanager
+def serving(folder, port, program, *arguments):
+    """A client of the server that this command starts. Its output goes to `folder`/output."""
+    output = folder / "output"
+    with output.open("w") as file:
+        command = [BIN / program, *arguments]
+        process = subprocess.Popen(command, cwd=folder, env=_environment(folder), stdout=file, stderr=file)
+    try:
+        with contextlib.closing(Client(f"http://127.0.0.1:{port}")) as client:
+            deadline = time.monotonic() + 60
+            while not _answers(client):
+                assert process.poll() is None and time.monotonic() < deadline, output.read_text()
+                time.sleep(0.05)
+            yield client
+    finally:
+        kill_with_children(process)
+
+
+def _answers(client):
+    try:
+        return client.get("/").is_success
+    except httpx.TransportError:
+        return False
