@@ -19,6 +19,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from placement.cmd import demo
 from tests.support.databases import free_port, kill_with_children
 
 ROOT = Path(__file__).parent.parent
@@ -136,6 +137,15 @@ def test_the_examples_do_what_the_page_shows(page, tmp_path):
     with demo_service(tmp_path) as port:
         if faults := faults_of(examples, port, tmp_path):
             pytest.fail("\n\n".join(faults), pytrace=False)
+
+
+def test_the_lines_that_the_demo_prints_work(tmp_path):
+    printed = demo.invitation(ADDRESS).splitlines()
+    block = "\n".join(line.replace("  curl", "  $ curl") for line in printed if line.startswith("  "))
+    examples = examples_in(f".. code-block:: console\n\n{block}")
+    assert len(examples) == block.count("curl ") > 0
+    with demo_service(tmp_path) as port:
+        assert faults_of(examples, port, tmp_path) == []
 
 
 def test_a_wrong_example_is_caught(tmp_path):

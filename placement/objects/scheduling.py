@@ -23,8 +23,9 @@ def choose(anchors: Sequence[Anchor], ranker: Ranker, selection: Selection, coun
         return _fill(anchors, ranker, selection, count)
     # They must all share a host, and the best host for one may be too small for all.
     by_root = {anchor[0].id: anchor for anchor in anchors}
-    hosts = [candidate.reach.tree.id for candidate in Batch(anchors, ranker, 1).ranked()]
-    shortlist = hosts[: selection.host_subset_size]
+    ranking = list(Batch(anchors, ranker, 1).ranked())
+    hosts = [candidate.reach.tree.id for candidate in ranking]
+    shortlist = [c.reach.tree.id for c in ranking[: selection.host_subset_size] if c.standing == ranking[0].standing]
     hosts[: len(shortlist)] = ranker.context.random.sample(shortlist, len(shortlist))
     most: list[Candidate] = []
     for root in hosts:

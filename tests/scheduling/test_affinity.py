@@ -160,6 +160,15 @@ def test_a_new_group_that_attracts_finds_a_host_for_all_of_it(api, selection):
     assert refusal(api.try_place(ONE, 3, **fields), 409)["fitted"] == 2
 
 
+def test_a_new_group_picks_at_random_among_the_best_clean_hosts(api):
+    api.hosts(shared=64, a=8, b=8, c=4)
+    api.rule("mpi", "mpi", "affinity", "together")
+    api.rule("mpi", "web", "soft-anti-affinity", "apart")
+    api.run("web", "shared")
+    batches = {"".join(api.place(ONE, 2, workload="mpi", host_subset_size=4, dry_run=True)) for _ in range(20)}
+    assert batches == {"aa", "bb", "cc"}
+
+
 def test_affinity_lets_go_when_the_other_workload_has_gone(api):
     api.hosts(a=8, b=8)
     api.rule("web", "db", "affinity")
