@@ -1,5 +1,6 @@
 """Who may do what: the rules, and asking oslo.policy about them."""
 
+import logging
 import threading
 from collections.abc import Hashable
 from pathlib import Path
@@ -12,6 +13,7 @@ from oslo_policy import policy
 from placement import conf as configuration
 from placement.objects.errors import BadSetup
 
+LOG = logging.getLogger(__name__)
 ADMIN_OR_SERVICE = "rule:admin_or_service_api"
 
 _BASE_RULES = {
@@ -82,7 +84,7 @@ class Policy:
     def is_open(self, rule: str) -> bool:
         """Whether this very rule is "@". One that merely passes for nobody, like "not role:x", is not."""
         with self._lock:
-            self._enforcer.load_rules()
+            self._reload()
             return str(self._enforcer.rules.get(rule)) == "@"
 
     def allows(self, rule: str, context: RequestContext, project_id: str | None) -> bool:
@@ -91,6 +93,13 @@ class Policy:
         with self._lock:
             decision = self._decisions.get(key)
             if decision is None:
+                self._reload()
                 target = {"project_id": project_id, "user_id": context.user_id}
                 decision = self._decisions[key] = bool(self._enforcer.authorize(rule, target, credentials))
         return decision
+
+    def _reload(self) -> None:
+        try:
+            self._enforcer.load_rules()
+        except (ValueError, AttributeError) as error:
+            LOG.error("The edited policy file cannot be read, so the rules from before stay: %s", error)

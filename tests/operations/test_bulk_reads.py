@@ -33,6 +33,9 @@ def test_capacity_adds_up_every_provider(fleet):
         "VCPU": {"capacity": 24, "used": 10, "free": 14, "largest_free": 12, "providers": 2},
         "VGPU": {"capacity": 8, "used": 3, "free": 5, "largest_free": 2, "providers": 2},
     }
+    fleet.set_inventories(uuid_of("host"), {"VCPU": 1})
+    cores = fleet.read("/capacity")["resources"]["VCPU"]
+    assert (cores["capacity"], cores["used"], cores["free"]) == (17, 10, 12), "overfull counts as no room"
 
 
 def test_capacity_takes_the_filters_of_a_search(fleet):
@@ -59,12 +62,6 @@ def test_the_largest_free_amount_is_the_largest_that_a_search_finds(fleet):
     for name, amount in largest.items():
         assert fleet.candidates(f"resources={name}:{amount}")
         assert not any(fleet.candidates(f"resources={name}:{amount + more}") for more in (1, 2, 8))
-
-
-def test_an_overfull_provider_takes_nothing_from_the_free_room_of_others(fleet):
-    fleet.set_inventories(uuid_of("host"), {"VCPU": 1})
-    cores = fleet.read("/capacity")["resources"]["VCPU"]
-    assert (cores["capacity"], cores["used"], cores["free"]) == (17, 10, 12)
 
 
 def test_the_largest_capacities_add_up_exactly(client):

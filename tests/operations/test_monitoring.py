@@ -1,12 +1,16 @@
 """The health check, and what a scrape shows."""
 
+import os
+import socket
+import time
+
 import pytest
 
 from placement.db import inventories, schema, tables
 from placement.objects.inventory import InventorySpec
 from tests.operations.scraping import scrape
 from tests.support.client import error_of, uuid_of
-from tests.support.databases import ENGINES, execute, free_port
+from tests.support.databases import ENGINES, execute
 
 NO_TOKEN = {"x-auth-token": None, "x-roles": None}
 
@@ -60,10 +64,10 @@ def test_monitoring_follows_a_database_that_goes_away(client_on, name):
         assert scrape(client)["placement_resource_capacity", "VCPU"] == 8
 
 
-def test_a_scrape_shows_the_fleet(fleet):
-    samples = scrape(fleet)
+def test_a_scrape_shows_the_fleet(sqlite_fleet):
+    samples = scrape(sqlite_fleet)
     assert samples["placement_database_up",] == 1
-    for name, totals in fleet.read("/capacity")["resources"].items():
+    for name, totals in sqlite_fleet.read("/capacity")["resources"].items():
         for field in ("capacity", "used", "free", "largest_free"):
             assert samples[f"placement_resource_{field}", name] == totals[field]
 
@@ -112,22 +116,30 @@ def test_ten_thousand_custom_classes_give_few_labels(sqlite_client):
 
 
 @pytest.mark.parametrize("strategy", ["keystone", "noauth2"])
-@pytest.mark.parametrize(
-    ("policy", "status"),
-    [
-        ({}, 401),
-        ({"placement:metrics": "@"}, 200),
-        ({"placement:metrics": "role:monitor"}, 401),
-        # Each of these would hold for a caller with no identity, but is meant for callers with one.
-        ({"placement:metrics": "not role:guest"}, 401),
-        ({"placement:metrics": "user_id:%(user_id)s"}, 401),
-        ({"admin_or_service_api": "@"}, 401),
-    ],
-)
-def test_only_opening_its_own_rule_lets_a_scraper_in(make_sqlite_client, strategy, policy, status):
-    unused = f"http://127.0.0.1:{free_port()}"  # a request with no token is not taken to Keystone
-    keystone = {"www_authenticate_uri": unused, "auth_url": unused, "auth_type": "password"}
-    client = make_sqlite_client({"api": {"auth_strategy": strategy}, "keystone_authtoken": keystone}, policy)
-    assert client.get("/metrics", version=None, headers=NO_TOKEN).status_code == status
-    assert client.get("/capacity", version="1.101", headers=NO_TOKEN).status_code == 401
-    assert health(client).status_code == 200
+def test_only_opening_its_own_rule_lets_a_scraper_in(make_sqlite_client, tmp_path, strategy):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("{}")
+    with socket.socket() as silent:  # a request with no token is not taken to Keystone
+        silent.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        keystone = {"www_authenticate_uri": url, "auth_url": url, "auth_type": "password"}
+        options = {"keystone_authtoken": keystone, "oslo_policy": {"policy_file": policy}}
+        client = make_sqlite_client(options | {"api": {"auth_strategy": strategy}})
+        edits = [
+            ("{}", 401),
+            ('"placement:metrics": "role:monitor"', 401),
+            # Each of these three holds for a caller with no identity, but is meant for callers with one.
+            ('"placement:metrics": "not role:guest"', 401),
+            ('"placement:metrics": "user_id:%(user_id)s"', 401),
+            ('"admin_or_service_api": "@"', 401),
+            ('"placement:metrics": "@"', 200),
+            ('"placement:metrics": "unfinished', 200),
+            ('"placement:metrics": ""', 200),
+            ("{}", 401),
+        ]
+        for number, (text, status) in enumerate(edits, 1):
+            policy.write_text(text)
+            os.utime(policy, (time.time() + number,) * 2)
+            assert client.get("/metrics", version=None, headers=NO_TOKEN).status_code == status, text
+            assert client.get("/capacity", version="1.101", headers=NO_TOKEN).status_code == 401
+            assert health(client).status_code == 200

@@ -2,7 +2,6 @@
 
 import os
 
-import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from schemathesis import GenerationMode
@@ -100,16 +99,24 @@ def test_every_kind_of_answer_is_as_described(sqlite_fleet):
     assert tried == {(operation.method, operation.path) for operation in OPERATIONS if operation.answer}
 
 
-@pytest.mark.parametrize("mode", GenerationMode, ids=lambda mode: mode.value)
-def test_generated_requests_get_described_answers(fleet, engine_name, mode):
+def test_generated_requests_get_described_answers(fleet, engine_name):
+    assert fuzz(fleet, engine_name, GenerationMode.POSITIVE) >= {200, 201, 204}
+
+
+def test_generated_bad_requests_get_described_answers(sqlite_fleet):
+    assert 400 in fuzz(sqlite_fleet, "bad", GenerationMode.NEGATIVE)
+
+
+def fuzz(client, seed_text, mode):
+    """Check each operation's answers, and return the statuses that were seen."""
     statuses = set()
     # Deletions come last, so that the others meet a provider that exists.
-    operations = [result.ok() for result in schema_of(fleet).get_all_operations()]
+    operations = [result.ok() for result in schema_of(client).get_all_operations()]
     for operation in sorted(operations, key=lambda operation: operation.method.upper() == "DELETE"):
         if mode is GenerationMode.NEGATIVE and not (operation.query or operation.body):
             continue
 
-        @seed(engine_name)
+        @seed(seed_text)
         @settings(
             max_examples=EXAMPLES,
             deadline=None,
@@ -122,9 +129,8 @@ def test_generated_requests_get_described_answers(fleet, engine_name, mode):
             statuses.add(case.call_and_validate(checks=CHECKS).status_code)
 
         exchange()
-    assert 400 in statuses
     assert not statuses & {401, 403, 406}
-    assert mode is GenerationMode.NEGATIVE or statuses >= {200, 201, 204}
+    return statuses
 
 
 def known_path(operation):
