@@ -85,7 +85,8 @@ class Database:
             return "deadlock"
         if isinstance(error, sa.exc.IntegrityError) and earlier.count("constraint") < _CONSTRAINT_TRIES:
             return "constraint"
-        if error.connection_invalidated and earlier.count("connection") < 2:
+        # A pooled connection may have died unnoticed, but one that cannot be opened is not worth a wait.
+        if error.connection_invalidated and error.statement and earlier.count("connection") < 2:
             return "connection"
         if error.connection_invalidated or isinstance(error, _OUTAGES):
             LOG.warning("The database failed: %s", _one_line(error))

@@ -60,7 +60,7 @@ FLAVOURS = {
         "pymysql",
         ("START TRANSACTION READ ONLY",),
         ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
-        frozenset({1020, 1205, 1213}),
+        frozenset({1020, 1050, 1061, 1205, 1213}),  # 1050 and 1061: a rival `db sync` made it first
     ),
 }
 

@@ -1,5 +1,6 @@
 """Creating the schema, and telling which one a database holds."""
 
+import threading
 from functools import cache
 from importlib.resources import files
 
@@ -15,6 +16,7 @@ from placement.objects.errors import BadSetup, Unavailable
 
 _UPSTREAM_TABLE = "placement_aggregates"
 _LOCK_KEY = 8778
+_ALEMBIC = threading.Lock()  # it keeps its state in module globals
 
 
 class SchemaBehind(Unavailable):
@@ -27,7 +29,8 @@ def upgrade(database: Database) -> None:
     if database.engine.dialect.name == "sqlite":
         # Stored in the file. It lets searches run while another worker writes.
         database.read(sa.Connection.exec_driver_sql, "PRAGMA journal_mode = WAL")
-    database.write(_upgrade)
+    with _ALEMBIC:
+        database.write(_upgrade)
 
 
 def stamp(database: Database, revision: str) -> None:

@@ -1,0 +1,84 @@
+"""Three API nodes, each writing through a Galera node of its own."""
+
+import contextlib
+from functools import partial
+
+import pytest
+import sqlalchemy as sa
+
+from placement.db.tables import metadata
+from tests.cluster.servers import GaleraNode, galera_cluster
+from tests.stress.node import Node, migrate, opened, wait_until
+from tests.stress.outages import assert_away
+from tests.stress.run import IS_LONG, Run, assert_none, fill_a_shared_pool
+from tests.support.client import uuid_of
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if reason := GaleraNode.missing():
+        pytest.skip(reason)
+    with galera_cluster() as members:
+        yield members
+
+
+@pytest.fixture
+def urls(cluster):
+    name = sa.make_url(migrate(cluster[0].create_database())).database
+    return [member.url(name) for member in cluster]
+
+
+@pytest.fixture
+def nodes(urls):
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(Node(url, workers=2)) for url in urls]
+
+
+def assert_alike(urls):
+    def contents(connection):
+        return {table.name: set(connection.execute(sa.select(table))) for table in metadata.sorted_tables}
+
+    copies = []
+    for url in urls:
+        with opened(url) as database:
+            copies.append(database.snapshot(contents))
+    assert copies[0]["allocations"]
+    assert copies[1:] == copies[:-1]
+
+
+def test_rival_clients_keep_every_invariant(cluster, urls, nodes):
+    assert_none(Run(nodes, rounds=8 if IS_LONG else 2).play())
+    assert fill_a_shared_pool(nodes, 400, 500) == ({204: 400, "capacity_exceeded": 100}, 400)
+    assert_alike(urls)
+    assert [member.status("wsrep_cluster_size") for member in cluster] == ["3"] * 3
+
+
+def test_a_node_killed_midway_loses_nothing(cluster, urls, nodes):
+    *survivors, victim = cluster
+
+    def bring_back():
+        wait_until(lambda: survivors[0].status("wsrep_cluster_size") == "2", "the others carry on")
+        victim.rejoin(survivors)
+
+    run = Run(nodes, rounds=8 if IS_LONG else 3, faults_expected=True)
+    assert_none(run.play([victim.kill, bring_back]))
+    assert any(exchange.status == 503 for exchange in run.history.exchanges)
+    assert_alike(urls)
+
+
+def test_a_node_that_is_cut_off_answers_503_and_then_catches_up(cluster, urls, client_on):
+    near, far = client_on(urls[0]), client_on(urls[2])
+    host = far.provider("host", {"VCPU": 1})
+    assert far.candidates("resources=VCPU:1")
+    isolate = partial(cluster[2].execute, "SET GLOBAL wsrep_provider_options = :option")
+    isolate(option="gmcast.isolate=1")
+    try:
+        wait_until(lambda: cluster[2].status("wsrep_ready") == "OFF", "the node knows that it is alone")
+        near.claim(uuid_of("vm"), {host: {"VCPU": 1}})
+        assert_away(far.get("/allocation_candidates?resources=VCPU:1"))
+        assert_away(far.get(f"/resource_providers/{host}/usages"))
+        assert_away(far.try_claim(uuid_of("rival"), {host: {"VCPU": 1}}))
+    finally:
+        isolate(option="gmcast.isolate=0")
+    wait_until(lambda: far.get(f"/resource_providers/{host}").is_success, "the node is back")
+    assert far.candidates("resources=VCPU:1") == []

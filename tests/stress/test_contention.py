@@ -1,0 +1,25 @@
+import pytest
+
+from tests.stress.claiming import HardRules, LastPlaces, Rewrites
+from tests.stress.node import Node, migrate
+from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
+
+# Writers no longer queue for a tree.
+NO_LOCKS = "from placement.db import locks; locks.lock_trees = lambda connection, roots: frozenset(roots)"
+
+
+def test_rival_clients_keep_every_invariant(database_url):
+    with Node(migrate(database_url), workers=WORKERS) as node:
+        assert_none(Run([node], rounds=12 if IS_LONG else 1).play())
+        places, surplus = (400, 100) if IS_LONG else (80, 20)
+        outcomes, used = fill_a_shared_pool([node], places, places + surplus)
+    assert (outcomes, used) == ({204: places, "capacity_exceeded": surplus}, places)
+
+
+@pytest.mark.engines("postgresql")
+def test_the_harness_catches_a_service_without_locks(database_url):
+    with Node(migrate(database_url), workers=WORKERS, prelude=NO_LOCKS) as node:
+        findings = Run([node], rounds=4, scenarios=[LastPlaces, Rewrites, HardRules]).play()
+    print(f"{len(findings)} findings")
+    for kind in ("stale read or lost write", "usages have drifted", "db check: used", "a hard rule is broken"):
+        assert any(finding.startswith(kind) for finding in findings), kind
