@@ -20,6 +20,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Work = Callable[Concatenate[sa.Connection, P], T]
 
+RETRY_SECONDS = 2 * LOCK_WAIT_SECONDS
 # A constraint that stops a racing writer is seen by that writer's own checks the next time round.
 _CONSTRAINT_TRIES = 10
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError)
@@ -62,7 +63,7 @@ class Database:
             self._watchdog.close()
 
     def _run(self, begin: Sequence[str], work: Callable[[sa.Connection], T]) -> T:
-        deadline = time.monotonic() + 2 * LOCK_WAIT_SECONDS
+        deadline = time.monotonic() + RETRY_SECONDS
         causes: list[str] = []
         while True:
             try:

@@ -1,5 +1,7 @@
 """Choosing hosts for a batch and claiming them, through the one search and the one claim path."""
 
+import itertools
+import time
 from collections.abc import Sequence
 from random import Random
 
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from placement import metrics
 from placement.db import claims
 from placement.db.cache import FleetCache
-from placement.db.database import Database
+from placement.db.database import RETRY_SECONDS, Database
 from placement.db.explain import explain
 from placement.db.locks import pause_writers
 from placement.db.search import Query, Search
@@ -22,7 +24,6 @@ from placement.objects.scheduling import Selection, choose
 from placement.objects.shortfall import with_shortfall
 
 _FREE_RACES = 3
-_TRIES = 30
 
 
 class Order(Struct, frozen=True):
@@ -34,27 +35,36 @@ class Order(Struct, frozen=True):
 
 def place(database: Database, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:
     """A candidate for each claim. Choosing holds no lock, so it is done again if a rival takes a host."""
-    for attempt in range(_TRIES):
+    deadline = time.monotonic() + RETRY_SECONDS
+    for is_free_race in itertools.cycle([*[True] * _FREE_RACES, False]):
         try:
-            if attempt >= _FREE_RACES:
-                return database.write(_place_unrivalled, database, cache, order, random)
+            if not is_free_race:
+                return _place_unrivalled(database, cache, order, random)
             chosen = database.snapshot(_choose, cache, order, random)
             if not order.dry_run:
                 database.write(_claim, order, chosen)
             return chosen
         except ClaimRefused:
             metrics.RETRIES.labels("host_lost").inc()
+        if time.monotonic() > deadline:
+            break
     raise Unavailable("Rival claims took the chosen hosts again and again. Nothing was placed.")
 
 
-def _place_unrivalled(
-    connection: sa.Connection, database: Database, cache: FleetCache, order: Order, random: Random
-) -> list[Candidate]:
+def _place_unrivalled(database: Database, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:
     """So that a large batch is not outrun for ever by small claims."""
-    pause_writers(connection)
-    chosen = database.snapshot(_choose, cache, order, random)
-    _claim(connection, order, chosen)
-    return chosen
+    reruns = itertools.count()
+
+    def while_writers_wait(connection: sa.Connection) -> list[Candidate]:
+        # On Galera any write through another node undoes this, so a free race has the better chance.
+        if next(reruns):
+            raise ClaimRefused("The writers did not wait.")
+        pause_writers(connection)
+        chosen = database.snapshot(_choose, cache, order, random)
+        _claim(connection, order, chosen)
+        return chosen
+
+    return database.write(while_writers_wait)
 
 
 def _choose(connection: sa.Connection, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:

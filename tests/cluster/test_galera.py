@@ -12,6 +12,7 @@ from tests.stress.node import Node, migrate, opened, wait_until
 from tests.stress.outages import assert_away
 from tests.stress.run import IS_LONG, Run, assert_none, fill_a_shared_pool
 from tests.support.client import uuid_of
+from tests.transfer.legacy import Legacy, import_into
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,15 @@ def test_a_node_killed_midway_loses_nothing(cluster, urls, nodes):
     assert_none(run.play([victim.kill, bring_back]))
     assert any(exchange.status == 503 for exchange in run.history.exchanges)
     assert_alike(urls)
+
+
+def test_an_import_through_one_node_is_served_by_the_others(urls, sqlite_url, client_on):
+    import_into(urls[0], Legacy(sqlite_url).with_a_tidy_fleet().url)
+    assert_alike(urls)
+    for number, url in enumerate(urls):
+        client = client_on(url)
+        assert client.usages(uuid_of("host")) == {"VCPU": 3}
+        client.provider(f"after the import {number}")  # its id must not collide with an imported one
 
 
 def test_a_node_that_is_cut_off_answers_503_and_then_catches_up(cluster, urls, client_on):

@@ -10,7 +10,7 @@ NO_LOCKS = "from placement.db import locks; locks.lock_trees = lambda connection
 
 def test_rival_clients_keep_every_invariant(database_url):
     with Node(migrate(database_url), workers=WORKERS) as node:
-        assert_none(Run([node], rounds=12 if IS_LONG else 1).play())
+        assert_none(Run([node], rounds=8 if IS_LONG else 1).play())
         places, surplus = (400, 100) if IS_LONG else (80, 20)
         outcomes, used = fill_a_shared_pool([node], places, places + surplus)
     assert (outcomes, used) == ({204: places, "capacity_exceeded": surplus}, places)

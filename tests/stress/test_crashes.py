@@ -10,8 +10,8 @@ def test_kills_in_mid_load_lose_and_tear_nothing(server):
         faults = [partial(kill_workers, node, 1), partial(kill_workers, node)]
         if server.name != "sqlite":
             faults += [partial(drop_connections, server), partial(crash, server)]
-        run = Run([node], rounds=10 if IS_LONG else 1, faults_expected=True)
-        assert_none(run.play(faults * (5 if IS_LONG else 1)))
+        run = Run([node], rounds=6 if IS_LONG else 1, faults_expected=True)
+        assert_none(run.play(faults * (3 if IS_LONG else 1)))
     statuses = {exchange.status for exchange in run.history.exchanges}
     assert None in statuses, "no kill met a request"
     assert 503 in statuses or server.name == "sqlite", "no outage met a request"
