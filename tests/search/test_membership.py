@@ -4,6 +4,9 @@ import pytest
 
 from tests.search.examples import OTHER_ZONE, ZONE, unordered
 
+# gabbits/membership.yaml takes the same rules through every engine.
+pytestmark = pytest.mark.engines("sqlite")
+
 
 @pytest.fixture
 def numa_nodes(client):

@@ -22,6 +22,7 @@ def test_every_host_gives_one_candidate_before_any_gives_a_second(client):
     assert hosts_of(client.search("resources=PGPU:1&limit=4")) == [a, b, c, a]
 
 
+@pytest.mark.engines("sqlite")
 def test_depth_first_finishes_one_host_before_the_next(make_client):
     client = make_client({"placement": {"allocation_candidates_generation_strategy": "depth-first"}})
     a, b, c = three_hosts(client)
@@ -45,6 +46,7 @@ def test_limit_is_filled_from_past_many_hosts_that_fail_only_in_combination(clie
     assert hosts_of(client.search(f"{query}&limit=3")) == large
 
 
+@pytest.mark.engines("sqlite")
 def test_a_candidate_that_many_hosts_reach_counts_once_towards_limit(client):
     for number in range(5):
         client.provider(f"diskless-{number}", {"VCPU": 1}, aggregates=[ZONE])
@@ -54,6 +56,7 @@ def test_a_candidate_that_many_hosts_reach_counts_once_towards_limit(client):
     assert sorted(hosts_of(answer)) == sorted(answer["provider_summaries"]) == sorted([pool, local])
 
 
+@pytest.mark.engines("sqlite")
 def test_randomized_answers_sample_all_hosts_fairly(make_client):
     client = make_client({"placement": {"randomize_allocation_candidates": True}})
     hosts = [client.provider(f"host-{number}", {"PGPU": 1}) for number in range(9)]

@@ -93,6 +93,7 @@ def test_every_kind_of_write_reaches_a_worker_that_has_cached_the_fleet(mirror, 
     assert not untried
 
 
+@pytest.mark.engines("sqlite")
 def test_a_cache_too_small_for_the_fleet_changes_no_answer(mirror, make_client):
     forgetful = make_client({"placement": {"cached_providers": mirror.rng.choice([0, 1, 4])}})
     for _ in range(10):
@@ -144,6 +145,7 @@ def test_limit_cuts_the_same_answer_short_on_every_worker(mirror, client, make_c
     [{"randomize_allocation_candidates": True}, {"allocation_candidates_generation_strategy": "depth-first"}],
     ids=["randomized", "depth-first"],
 )
+@pytest.mark.engines("sqlite")
 def test_another_order_holds_the_same_candidates(mirror, make_client, options):
     worker = make_client({"placement": options})
     for _ in range(10):

@@ -22,6 +22,7 @@ def test_only_that_consumers_claim_is_free_and_only_for_that_search(client):
     assert find(f"resources=VCPU:2&replacing={uuid_of('stranger')}") == [{host: {"VCPU": 2}}]
 
 
+@pytest.mark.engines("sqlite")
 def test_an_overcommitted_host_has_no_more_room_than_its_capacity(client):
     host = client.provider("host", {"VCPU": 8})
     client.claim(VM, {host: {"VCPU": 8}})

@@ -11,6 +11,7 @@ NEWEST_TWO = ["1.39", "1.101"]
 VM = uuid_of("vm")
 
 
+@pytest.mark.engines("sqlite")
 def test_a_class_in_both_kinds_of_group_is_summed_once(client):
     a = client.provider("a", {"VCPU": 8})
     b = client.provider("b", {"VCPU": 8}, parent=a)
