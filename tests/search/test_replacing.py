@@ -1,5 +1,7 @@
 """`replacing` counts what one consumer holds as free, for a resize in place."""
 
+import pytest
+
 from tests.search.examples import ZONE
 from tests.support.client import uuid_of
 
