@@ -14,3 +14,5 @@ default_role = "literal"
 highlight_language = "text"
 html_show_copyright = False
 html_theme_options = {"page_width": "1200px", "body_max_width": "none"}
+# Pygments reads a console block line by line, so it stumbles on a quoted body that spans lines, but draws it well.
+suppress_warnings = ["misc.highlighting_failure"]

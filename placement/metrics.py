@@ -37,13 +37,11 @@ _counts: Sequence[Collector] | str = _ALL
 
 
 def pool_in(directory: Path) -> None:
-    """From now on, this process and those forked from it count in the directory, and report all of it."""
+    """Make this process and its forks count in the directory, and report all of it. Call it before counting."""
     global _counts
     # The library picks its storage on import, which is before the configuration is read.
     values.ValueClass = values.MultiProcessValue(_Seat(directory).number)  # type: ignore[no-untyped-call]
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(directory)
-    for metric in _ALL:
-        metric.clear()
     # These open the two files now, so that no request can fail for want of them.
     TREE_CACHE.labels("hit")
     LATENCY.labels("other", "other")

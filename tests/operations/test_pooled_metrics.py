@@ -47,6 +47,7 @@ def test_counts_outlive_forked_workers_and_their_files_are_used_again(serve, fol
         ask(service, 60)
         assert [counted(service) for _ in range(6)] == [60] * 6
         assert service.log.read_text().count("Booting worker") > 10
+        assert "prometheus_client" not in service.log.read_text(), "it has warned or failed"
         assert len(list(folders.glob("*/counter_*.db"))) <= 4
 
 
