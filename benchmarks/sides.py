@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
+from more_itertools import chunked
 
 from benchmarks import wire
-from placement.db.transfer.bulk import chunks
 from tests.support.databases import execute
 from tests.support.service import Service
 from tests.support.upstream import upstream_venv
@@ -63,7 +63,7 @@ class Side:
     def release_claims(self, setup):
         """Put the fleet back as it was built, so that no case or run changes the next."""
         claimed = execute(self._database_url, _CLAIMED[self.name], project=OWNER["project_id"])
-        for consumers in chunks(claimed, 500):
+        for consumers in chunked(claimed, 500):
             body = {uuid: {"allocations": {}, **OWNER} for (uuid,) in consumers}
             wire.call(self.service(setup).port, "POST", "/allocations", body, "1.13")
 

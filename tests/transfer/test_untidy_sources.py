@@ -88,7 +88,7 @@ def test_spellings_come_together_whatever_the_source_engine_makes_of_case(databa
     source.allocate(VM.upper(), (5, VCPU, 10))
     source.consumer(VM.replace("-", ""), (5, VCPU, 20))
     source.allocate(VM, (5, VCPU, 40))
-    assert len(import_into(sqlite_url, source.url).notices[Notice.RESPELLED_UUID]) == 2
+    assert len(import_into(sqlite_url, source.url).notices[Notice.REPEATED_ALLOCATION]) == 3
     assert (VM, "VCPU", 72) in rows_of(sqlite_url, tables.allocations, "consumer_uuid", "resource_class", "amount")
 
 

@@ -1,18 +1,19 @@
 """Reading and writing whole tables, a batch at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from operator import itemgetter
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
+from more_itertools import chunked
 
-T = TypeVar("T")
 Values = dict[str, Any]
 Batch = tuple[sa.Table, list[Values]]
 
-_BATCH_ROWS = 5_000
+BATCH_ROWS = 5_000
 _SQLITE_CACHE_KIB = 65_536
 
 _FOREIGN_KEYS = sa.text(
@@ -23,19 +24,21 @@ _FOREIGN_KEYS = sa.text(
 
 def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Any]:
     """The query's rows. On MySQL the connection can do nothing else until they are all read."""
-    with connection.execute(query, execution_options={"yield_per": _BATCH_ROWS}) as result:
+    with connection.execute(query, execution_options={"yield_per": BATCH_ROWS}) as result:
         for rows in result.partitions():
             yield from rows
 
 
-def chunks(items: Iterable[T], size: int = _BATCH_ROWS) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
+def joined_by_commas(*numbers: Any) -> sa.ColumnElement[str]:
+    """A group's numbers as one text. Drivers spend most of their time per row, so fewer rows are faster."""
+    text: Any = sa.cast(numbers[0], sa.String)
+    for number in numbers[1:]:
+        text = text + "," + sa.cast(number, sa.String)
+    return sa.func.aggregate_strings(text, ",")
 
 
 def batches(table: sa.Table, rows: Iterable[Values]) -> Iterator[Batch]:
-    return ((table, chunk) for chunk in chunks(rows))
+    return ((table, chunk) for chunk in chunked(rows, BATCH_ROWS))
 
 
 def count(connection: sa.Connection, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
@@ -43,16 +46,28 @@ def count(connection: sa.Connection, table: sa.Table, *conditions: sa.ColumnElem
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
-    if connection.dialect.name != "postgresql":
-        connection.execute(table.insert(), rows)
-        return
-    # One JSON value goes in several times faster than psycopg2 can quote the rows.
     columns = ", ".join(rows[0])
-    connection.exec_driver_sql(
-        f"INSERT INTO {table.name} ({columns}) "
-        f"SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)",
-        (msgspec.json.encode(rows).decode(),),
-    )
+    into = f"INSERT INTO {table.name} ({columns})"
+    if connection.dialect.name == "postgresql":
+        # One JSON value goes in several times faster than psycopg2 can quote the rows.
+        statement = f"{into} SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
+        connection.exec_driver_sql(statement, (msgspec.json.encode(rows).decode(),))
+    elif connection.dialect.name == "mysql":
+        # PyMySQL takes plain values as they are, so SQLAlchemy need not go over each row first.
+        statement = f"{into} VALUES ({', '.join(['%s'] * len(rows[0]))})"
+        connection.exec_driver_sql(statement, list(map(itemgetter(*rows[0]), rows)))
+    else:
+        connection.execute(table.insert(), rows)
+
+
+def insert_while_reading(connection: sa.Connection, remaining: Iterator[Batch]) -> None:
+    """The database stores each batch while the next is read."""
+    with ThreadPoolExecutor(max_workers=1) as writer:
+        batch = next(remaining, None)
+        while batch:
+            storing = writer.submit(insert, connection, *batch)
+            batch = next(remaining, None)
+            storing.result()
 
 
 @contextmanager

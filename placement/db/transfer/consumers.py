@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from more_itertools import chunked
 
 from placement.db import tables
 from placement.db.transfer import bulk, upstream
@@ -21,27 +22,29 @@ class Owner(NamedTuple):
 
 
 def _holdings() -> sa.Executable:
-    """Every allocation with its consumer, if it has one. All spellings of a UUID come together."""
+    """A row for each spelling of a UUID that holds allocations. Those of one UUID come together."""
     allocation, consumer = upstream.allocations.c, upstream.consumers.c
-    digits = sa.func.lower(sa.func.trim(allocation.consumer_id))
+    amounts = bulk.joined_by_commas(*allocation["resource_provider_id", "resource_class_id", "used"])
+    held = (
+        sa.select(
+            allocation.consumer_id,
+            amounts.label("amounts"),
+            sa.func.min(allocation.created_at).label("created_at"),
+        )
+        .group_by(allocation.consumer_id)
+        .subquery()
+    )
+    digits = sa.func.lower(sa.func.trim(held.c.consumer_id))
     for decoration in ("urn:uuid:", "-", "{", "}"):
         digits = sa.func.replace(digits, decoration, "")
     return (
         sa.select(
             digits.label("digits"),
-            allocation.consumer_id,
-            allocation.resource_provider_id,
-            allocation.resource_class_id,
-            allocation.used,
-            consumer.id,
-            consumer.project_id,
-            consumer.user_id,
-            consumer.consumer_type_id,
-            consumer.generation,
-            sa.func.coalesce(consumer.created_at, allocation.created_at).label("created_at"),
-            consumer.updated_at,
+            *held.c["consumer_id", "amounts"],
+            *consumer["id", "project_id", "user_id", "consumer_type_id", "generation", "updated_at"],
+            sa.func.coalesce(consumer.created_at, held.c.created_at).label("created_at"),
         )
-        .outerjoin_from(upstream.allocations, upstream.consumers, consumer.uuid == allocation.consumer_id)
+        .outerjoin_from(held, upstream.consumers, consumer.uuid == held.c.consumer_id)
         .order_by("digits")
     )
 
@@ -62,14 +65,12 @@ class Consumers:
         consumer = upstream.consumers.c
         self._projects = self._read_names("project", upstream.projects.c.external_id, consumer.project_id)
         self._users = self._read_names("user", upstream.users.c.external_id, consumer.user_id)
-        self._types = self._read_names(
-            "consumer type", upstream.consumer_types.c.name, consumer.consumer_type_id
-        )
+        self._types = self._read_names("consumer type", upstream.consumer_types.c.name, consumer.consumer_type_id)
 
     def batches(self) -> Iterator[Batch]:
         for (spelling,) in bulk.stream(self._source, _IDLE_CONSUMERS):
             self._tidier.leave_out(tables.consumers, Notice.CONSUMER_WITHOUT_ALLOCATIONS, repr(spelling))
-        for chunk in bulk.chunks(self._consumers_with_allocations()):
+        for chunk in chunked(self._consumers_with_allocations(), bulk.BATCH_ROWS):
             yield tables.consumers, [consumer for consumer, _ in chunk]
             yield tables.allocations, [row for _, allocations in chunk for row in allocations]
 
@@ -95,12 +96,9 @@ class Consumers:
 
     def _rows_by_consumer(self) -> Iterator[tuple[str, list[Any]]]:
         for _, alike in groupby(bulk.stream(self._source, _holdings()), itemgetter(0)):
-            by_spelling: dict[str, list[Any]] = {}
-            for row in alike:
-                by_spelling.setdefault(row[1], []).append(row)
             by_uuid: dict[str, list[Any]] = {}
-            for spelling, rows in by_spelling.items():
-                by_uuid.setdefault(self._tidier.uuid("consumer", spelling), []).extend(rows)
+            for row in alike:
+                by_uuid.setdefault(self._tidier.uuid("consumer", row.consumer_id), []).append(row)
             yield from by_uuid.items()
 
     def _consumer(self, uuid: str, row: Any) -> Values:
@@ -118,7 +116,8 @@ class Consumers:
 
     def _allocations(self, uuid: str, rows: list[Any]) -> list[Values]:
         held: dict[tuple[int, int], Values] = {}
-        for _, _, provider_id, class_id, amount, *_ in rows:
+        numbers = (int(number) for row in rows for number in row.amounts.split(","))
+        for provider_id, class_id, amount in chunked(numbers, 3):
             provider = self._fleet.providers.get(provider_id)
             name = self._fleet.class_names.get(class_id)
             earlier = held.get((provider_id, class_id))

@@ -73,9 +73,7 @@ class _UpstreamRows:
             upstream.consumer_types: self._lookup("name", self._type_ids),
             upstream.providers: self._providers(),
             upstream.inventories: self._inventories(),
-            upstream.provider_traits: self._memberships(
-                tables.provider_traits.c.trait, "trait_id", self._trait_ids
-            ),
+            upstream.provider_traits: self._memberships(tables.provider_traits.c.trait, "trait_id", self._trait_ids),
             upstream.provider_aggregates: self._memberships(
                 tables.provider_aggregates.c.aggregate, "aggregate_id", self._aggregate_ids
             ),
@@ -185,9 +183,7 @@ def _insert(target: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
 def _usages(target: sa.Connection) -> checks.Usages:
     uuids = {row.id: row.uuid for row in target.execute(sa.select(upstream.providers))}
     names = {row.id: row.name for row in target.execute(sa.select(upstream.resource_classes))}
-    return {
-        (uuids[provider], names[name]): used for (provider, name), used in upstream.usages(target).items()
-    }
+    return {(uuids[provider], names[name]): used for (provider, name), used in upstream.usages(target).items()}
 
 
 def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
@@ -203,9 +199,7 @@ def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
 def _note_rounded_ratios(
     source: sa.Connection, target: sa.Connection, class_ids: dict[str, int], report: Report
 ) -> None:
-    theirs = sa.select(
-        *upstream.inventories.c["resource_provider_id", "resource_class_id", "allocation_ratio"]
-    )
+    theirs = sa.select(*upstream.inventories.c["resource_provider_id", "resource_class_id", "allocation_ratio"])
     stored = {(provider, class_id): ratio for provider, class_id, ratio in bulk.stream(target, theirs)}
     ours = sa.select(
         *tables.inventories.c["provider_id", "resource_class", "allocation_ratio"], tables.providers.c.name

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -34,8 +32,7 @@ class Fleet:
 
     def batches(self) -> Iterator[Batch]:
         classes = (
-            {"id": number, **self._classes[class_id]}
-            for number, class_id in enumerate(sorted(self._classes), start=1)
+            {"id": number, **self._classes[class_id]} for number, class_id in enumerate(sorted(self._classes), start=1)
         )
         roots = (provider for provider in self.providers.values() if provider.parent_id is None)
         yield from bulk.batches(tables.resource_classes, classes)
@@ -118,11 +115,11 @@ class Fleet:
     def _memberships(self, link: Any, names: dict[int, str], column: Any) -> Iterator[Values]:
         """Rows for our `column`, from upstream's table that pairs a provider with the id in `link`."""
         member = link.table.c.resource_provider_id
-        pairs = bulk.stream(self._source, sa.select(member, link).order_by(member))
-        for provider_id, own_pairs in groupby(pairs, itemgetter(0)):
+        query = sa.select(member, bulk.joined_by_commas(link)).group_by(member).order_by(member)
+        for provider_id, linked_ids in bulk.stream(self._source, query):
             provider = self.providers.get(provider_id)
             held = []
-            for _, linked_id in own_pairs:
+            for linked_id in map(int, linked_ids.split(",")):
                 if provider and linked_id in names:
                     held.append(names[linked_id])
                 else:

@@ -75,8 +75,7 @@ def _store(engine: sa.Engine, batches: Iterator[Batch], reading: _Reading) -> No
             # The source has the standard names too, with the times at which it first had them.
             target.execute(tables.resource_classes.delete())
             target.execute(tables.traits.delete())
-            for table, rows in batches:
-                bulk.insert(target, table, rows)
+            bulk.insert_while_reading(target, batches)
         checks.require_counts(target, reading.expected_counts())
         expected = reading.expected_usages()
         checks.require_usages(expected, checks.allocated(target))

@@ -6,9 +6,7 @@ from typing import Protocol
 
 class Notice(Enum):
     # On the way in.
-    OTHER_REVISION = (
-        "The schema is not that of OpenStack Placement 16. Only the tables and columns of 16 were read."
-    )
+    OTHER_REVISION = "The schema is not that of OpenStack Placement 16. Only the tables and columns of 16 were read."
     RESPELLED_UUID = (
         "Stored in lower case with dashes; either spelling finds it. The spellings of one consumer or "
         "aggregate are now one, which holds all that they held. Check such a consumer's amounts."
@@ -43,8 +41,7 @@ class Notice(Enum):
     )
     EMPTY_ALLOCATION = "Not copied: its amount is not above zero. There is nothing to do."
     DANGLING_ROW = (
-        "Not copied: it refers to something that no longer exists, so no request could show it. "
-        "There is nothing to do."
+        "Not copied: it refers to something that no longer exists, so no request could show it. There is nothing to do."
     )
     UNUSED_RECORD = "Not copied: nothing refers to it, and no request could show it. There is nothing to do."
 

@@ -41,9 +41,7 @@ providers = _table(
     sa.Column("name", sa.String(200), unique=True),
     *_integers("generation", "root_provider_id", "parent_provider_id"),
 )
-provider_traits = _table(
-    "resource_provider_traits", *_integers("resource_provider_id", "trait_id"), has_id=False
-)
+provider_traits = _table("resource_provider_traits", *_integers("resource_provider_id", "trait_id"), has_id=False)
 provider_aggregates = _table(
     "resource_provider_aggregates", *_integers("resource_provider_id", "aggregate_id"), has_id=False
 )
