@@ -62,7 +62,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
         ),
         cfg.IntOpt(
             "max_search_steps",
-            default=2_000_000,
+            default=1_000_000,
             min=1,
             help="Work that one search may spend on combinations that lead nowhere, before it is refused.",
         ),

@@ -10,6 +10,7 @@ from placement.db.butterfly import all_meeting
 from placement.db.planning import ids_in
 from placement.db.search import Search
 from placement.objects.candidates import Matcher, Reach
+from placement.objects.errors import SearchTooHard
 from placement.objects.explanation import (
     Explanation,
     combination_detail,
@@ -35,7 +36,7 @@ class _Explainer:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._stages = stages_of(search.query.request, search.affinity)
-        self._budget = Budget(2 * search.query.max_steps)
+        self._budget = Budget(search.query.max_steps)
         self._meeting: dict[Need, set[str]] = {}
 
     def run(self) -> tuple[Explanation, str | None]:
@@ -48,7 +49,15 @@ class _Explainer:
 
     def _count(self, number: int) -> int:
         stage = self._stages[number]
-        return len(self._fitting(stage) if stage.alone is None else self._passing(stage.request))
+        if stage.alone is not None:
+            return len(self._passing(stage.request))
+        try:
+            return len(self._fitting(stage))
+        except SearchTooHard:
+            if stage is self._stages[-1]:
+                raise
+            # Part of a request can be harder than the whole. A later stage then answers for this one.
+            return self._count(number - 1)
 
     @cached_property
     def _anchors(self) -> list[Anchor]:
@@ -68,7 +77,9 @@ class _Explainer:
         return passing or set()
 
     def _fitting(self, stage: Stage) -> list[Reach]:
-        matcher = Matcher(stage.request, self._budget)
+        search = self._search
+        is_whole = stage is self._stages[-1]  # the search has solved these puzzles already
+        matcher = search.matcher if is_whole else Matcher(stage.request, self._budget)
         roots = [tree.id for tree, _ in self._anchors]
         rules = self._search.affinity.with_rules(stage.rules, on=roots)
         reaches = (matcher.reach(tree, pools, rules.bars(tree.id)) for tree, pools in self._anchors)

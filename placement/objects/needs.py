@@ -35,8 +35,8 @@ def needs_of(request: Request) -> list[Need]:
             continue
         # The unsuffixed group may use one provider for each class, and any of them may hold a trait.
         filters = replace(group, resources=(), required=())
-        needs += [Need(replace(filters, required=(any_of,))) for any_of in group.required]
+        needs += [Need(Group(required=(any_of,))) for any_of in group.required]
         needs += [Need(replace(filters, resources=(resource,))) for resource in group.resources]
-        if not group.resources and not group.required:
+        if not group.resources and filters.filter_count:
             needs.append(Need(filters))
     return list(dict.fromkeys(needs))

@@ -5,6 +5,7 @@ in a form that ignores which of two interchangeable providers, or subtrees, was 
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -64,10 +65,7 @@ class _Solver:
         self._slots = self._lay_out_slots()
         self._picks: list[list[int]] = [[] for _ in demand.bundles]
         self._dead_ends: list[set[Any]] = [set() for _ in self._slots]
-        self._children: dict[int | None, list[int]] = {}
-        for provider, parent in enumerate(puzzle.parents):
-            self._children.setdefault(parent, []).append(provider)
-        self._kinds: dict[int, int] = {}
+        self._tops = [provider for provider, parent in enumerate(puzzle.parents) if parent is None]
 
     def solutions(self) -> Iterator[Picks]:
         return self._fill(0, 0, [0] * len(self._constraints))
@@ -116,27 +114,35 @@ class _Solver:
 
     def _state(self, depth: int, floor: int, chosen: list[int]) -> Any:
         """All that the remaining choices depend on, the same for states that differ only by a symmetry."""
-        marks = [chosen[number] for number in self._slots[depth].unsettled if chosen[number]]
-        marked = [bool(chosen[number]) for number in self._slots[depth].unsettled]
+        marks = [chosen[number] for number in self._slots[depth].unsettled]
+        # What is so of each provider: its kind, its rooms, and whether it is above the floor or chosen.
+        flags = [0] * floor + [1] * (len(self._kinds) - floor)
+        for place, mark in enumerate(marks, 1):
+            for provider in members(mark):
+                flags[provider] |= 1 << place
+        facts: list[Any] = list(zip(self._kinds, flags, *self._rooms.values(), strict=True))
+        for parent, children in self._families:
+            facts[parent] = (*facts[parent], *sorted([facts[child] for child in children]))
+        return tuple(sorted([facts[top] for top in self._tops]))
 
-        def describe(provider: int) -> tuple[Any, ...]:
-            rooms = [rooms[provider] for rooms in self._rooms.values()]
-            flags = [mark >> provider & 1 for mark in marks]
-            return (self._kind(provider), provider >= floor, *rooms, *flags, below(provider))
-
-        def below(parent: int | None) -> tuple[Any, ...]:
-            return tuple(sorted(map(describe, self._children.get(parent, ()))))
-
-        return (*marked, below(None))
-
-    def _kind(self, provider: int) -> int:
+    @cached_property
+    def _kinds(self) -> list[int]:
         """Equal for providers that the same groups could use in the same way."""
-        if provider not in self._kinds:
-            kind = self._puzzle.trees[provider]
-            for providers in (*self._puzzle.options, *self._puzzle.trait_holders):
-                kind = kind << 1 | providers >> provider & 1
-            self._kinds[provider] = kind
-        return self._kinds[provider]
+        kinds = list(self._puzzle.trees)
+        for providers in (*self._puzzle.options, *self._puzzle.trait_holders):
+            kinds = [kind << 1 | providers >> provider & 1 for provider, kind in enumerate(kinds)]
+        return kinds
+
+    @cached_property
+    def _families(self) -> list[tuple[int, list[int]]]:
+        """Each parent and its children, from the leaves up."""
+        children: dict[int | None, list[int]] = {}
+        for provider, parent in enumerate(self._puzzle.parents):
+            children.setdefault(parent, []).append(provider)
+        downwards = list(self._tops)
+        for provider in downwards:
+            downwards += children.get(provider, ())
+        return [(parent, children[parent]) for parent in reversed(downwards) if parent in children]
 
     def _charge(self) -> None:
         steps = len(self._puzzle.parents) + len(self._rooms)
