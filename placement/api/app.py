@@ -121,7 +121,8 @@ def _handle(call: Call, fields: dict[str, str]) -> Reply:
     try:
         return call.operation.handler(call, **fields)
     except BadInput:
-        if "uuid" in fields:  # a provider that does not exist comes before anything wrong with the body
+        # A provider that does not exist comes before anything wrong with the body, except for its traits.
+        if "uuid" in fields and not call.operation.path.endswith("/traits"):
             providers.show(call, fields["uuid"])
         raise
 

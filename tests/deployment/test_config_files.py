@@ -14,6 +14,7 @@ username = placement
 password = secret
 project_name = service
 memcached_servers = 127.0.0.1:{port}
+http_request_max_retries = 0
 """
 KOLLA = f"""
 [DEFAULT]
@@ -87,6 +88,7 @@ def test_the_file_of_a_deployment_tool(start_with, make_database, tmp_path, dead
     assert client.get("/", version=None, headers=no_token).status_code == 200
     assert client.get("/healthcheck", headers=no_token).status_code == 200
     assert client.get("/traits", headers=no_token).status_code == 401
+    assert client.get("/traits").status_code == 503  # it looked in memcached, then asked Keystone; both are away
 
 
 SAVED_WAYS = {

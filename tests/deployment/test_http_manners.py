@@ -32,3 +32,8 @@ def test_a_path_with_an_empty_part_names_nothing(sqlite_client):
 def test_a_refusal_for_want_of_a_token_has_no_errors_list(sqlite_client):
     body = sqlite_client.get("/traits", headers={"x-auth-token": None}).json()
     assert (set(body), body["code"]) == ({"code", "title", "message"}, "401 Unauthorized")
+
+
+@pytest.mark.parametrize(("part", "status"), [("inventories", 404), ("aggregates", 404), ("traits", 400)])
+def test_a_bad_body_for_a_missing_provider(sqlite_client, part, status):
+    assert sqlite_client.put(f"/resource_providers/nobody/{part}", {}).status_code == status

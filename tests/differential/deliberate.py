@@ -76,7 +76,9 @@ def _unstorable(seen):
 @_reason("Malformed names")
 def _malformed_name(seen):
     ends_in_newline = seen.ours.status in (400, 404) and _sent(seen, r'%0A\b|\\n"')
-    is_junk = seen.ours.status == 400 and _sent(seen, r'-{36}|1{65}=|!!|"name": ""|name=like:|(limit|policy)=nonsense&')
+    is_junk = seen.ours.status == 400 and _sent(
+        seen, r'-{36}|1{65}=|!!|=allx|"name": ""|name=like:|(limit|policy)=nonsense&'
+    )
     return ends_in_newline or is_junk or _we_refuse(seen, r"is not a resource class|Expected `object`.*inventories\[")
 
 
@@ -98,6 +100,11 @@ def _media_type(seen):
 def _unknown_name(seen):
     is_empty = seen.theirs.status == 200 and not any(seen.theirs.json.values())
     return is_empty and _we_refuse(seen, "No such (trait|resource class)")
+
+
+@_reason("Claims that make nothing worse")
+def _units_changed_under_a_claim(seen):
+    return not seen.is_as_built and seen.ours.status == 204 and "violate inventory constraints" in seen.theirs.detail
 
 
 @_reason("Inventories in a reshape")

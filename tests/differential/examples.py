@@ -192,6 +192,8 @@ CORNERS = [
     Call("POST", rp(FLAT, "inventories"), body={"resource_class": "VCPU", "total": 4}),
     Call("POST", rp(BARE, "inventories"), body={"resource_class": "VCPU", "total": 4, "reserved": 4}),
     put_part(FLAT, "traits", []),
+    put_part(NO_PROVIDER, "traits", ["CUSTOM_NONE"]),
+    *(call.but(path=call.path.replace(FLAT, NO_PROVIDER), body={}) for call in OPERATIONS if FLAT in call.path),
     put_part(FLAT, "traits", ["HW_CPU_X86_AVX"]),
     put_part(FLAT, "aggregates", []),
     put_part(FLAT, "aggregates", [ZONE, STORAGE]),

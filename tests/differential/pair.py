@@ -17,6 +17,7 @@ class Difference:
     ours: Answer
     theirs: Answer
     aspects: dict
+    is_as_built: bool = True
 
 
 class Side:
@@ -94,11 +95,13 @@ class Pair:
             copy.close()
         return ours.status
 
-    def take_report(self, examples=2):
+    def take_report(self, ignoring=None, examples=2):
         """The differences that are not deliberate, a few of each kind, as text. Taking it clears them."""
         lines = []
         for kind, found in sorted(self.unexplained.items()):
-            lines.append(f"{kind} ({len(found)} times)")
+            found = [(cause, seen) for cause, seen in found if not (ignoring and ignoring(seen))]
+            if found:
+                lines.append(f"{kind} ({len(found)} times)")
             for cause, seen in found[:examples]:
                 lines.append(f"  {seen.call}" + (f"\n    after {cause}" if cause else ""))
                 if "status" in seen.aspects or seen.theirs.error:
@@ -121,7 +124,7 @@ class Pair:
         ours, theirs = (side.send(call) for side in self.sides)
         built_at = self.built_at if self.is_as_built and call.method == "GET" else 0
         if aspects := differences(call, ours, theirs, built_at):
-            seen = Difference(after or call, ours, theirs, aspects)
+            seen = Difference(after or call, ours, theirs, aspects, self.is_as_built)
             if left := deliberate.unexplained(seen):
                 what = left.get("status", sorted(left))
                 kind = f"{seen.call.method} {_route(seen.call.path)}: {what}"

@@ -54,6 +54,8 @@ def _wrong_sums(seen):
 
 
 def _pools(seen):
+    if (seen.call.path, seen.ours.status, seen.theirs.status) == ("/allocation_candidates", 200, 500):
+        return seen.theirs.detail.split()[-1].isdecimal()  # a child pool, whose id is all that upstream says
     return _upstream_misses_some(seen) and _uses_a_pool(seen) and len(_groups(seen.call)) > 1
 
 
