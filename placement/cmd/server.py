@@ -36,6 +36,7 @@ def serve(application: WSGIApplication, settings: dict[str, Any]) -> None:
         "threads": CONNECTIONS,
         "worker_connections": 2 * CONNECTIONS,  # the rest are kept alive between requests
         "limit_request_line": MAX_REQUEST_LINE_BYTES,
+        "control_socket_disable": True,  # every gunicorn of one account would share its path
         "proc_name": "placement-api",
     }
     _Server(_taking_turns(application), own_settings | settings).run()

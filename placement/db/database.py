@@ -57,6 +57,10 @@ class Database:
         """For writes: all or nothing."""
         return self._run(self._flavour.begin_write, lambda connection: work(connection, *args, **kwargs))
 
+    def write_alone(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A write that sees every tree at one moment, as the other writers on this database node wait."""
+        return self._run(self._flavour.begin_lone_write, lambda connection: work(connection, *args, **kwargs))
+
     def close(self) -> None:
         self.engine.dispose()
         if self._watchdog:
@@ -118,7 +122,7 @@ class Database:
                 for statement in begin:
                     connection.exec_driver_sql(statement)
                 yield connection
-                self._commit(connection, is_write=begin is self._flavour.begin_write)
+                self._commit(connection, is_write=begin is not self._flavour.begin_snapshot)
             except BaseException:
                 _roll_back(connection)
                 raise

@@ -39,27 +39,32 @@ class Flavour:
     driver: str
     begin_snapshot: tuple[str, ...]
     begin_write: tuple[str, ...]
+    begin_lone_write: tuple[str, ...]
     # Error codes of a transaction that lost to a rival, was undone, and may run again.
     lost_race_codes: frozenset[object]
 
 
+_POSTGRESQL_WRITE = (
+    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
+)
 # Writers read committed rows, so that what they see after queueing for a tree is current.
 # PostgreSQL's settings are per transaction, which is what PgBouncer needs.
 FLAVOURS = {
-    "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
+    "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
     "postgresql": Flavour(
         "psycopg2",
         ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off",),
-        (
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
-            f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'",
-        ),
+        (_POSTGRESQL_WRITE,),
+        (f"{_POSTGRESQL_WRITE}; SET LOCAL jit = off; LOCK TABLE trees IN EXCLUSIVE MODE",),
         frozenset({"40001", "40P01", "55P03"}),
     ),
     "mysql": Flavour(
         "pymysql",
         ("START TRANSACTION READ ONLY",),
         ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
+        # In the session's REPEATABLE READ, this also locks the gaps where a new tree would go.
+        ("START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
         frozenset({1020, 1050, 1061, 1205, 1213}),  # 1050 and 1061: a rival `db sync` made it first
     ),
 }

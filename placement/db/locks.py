@@ -9,8 +9,9 @@ from placement.db.bulk import CHUNK, KEYS
 from placement.db.database import LostRace
 from placement.db.tables import new_revision, trees
 
-_EVERY_TREE = sa.select(trees.c.root_id).order_by(trees.c.root_id).with_for_update()
-_QUEUE_IN_ORDER = _EVERY_TREE.where(trees.c.root_id.in_(KEYS))
+_QUEUE_IN_ORDER = (
+    sa.select(trees.c.root_id).where(trees.c.root_id.in_(KEYS)).order_by(trees.c.root_id).with_for_update()
+)
 _REVISE = trees.update().where(trees.c.root_id.in_(KEYS)).values(revision=sa.bindparam("new"))
 
 
@@ -38,8 +39,3 @@ def lock_trees_of(connection: sa.Connection, find_roots: Callable[[], Iterable[i
     locked = lock_trees(connection, find_roots())
     confirm_locked(find_roots(), locked)
     return locked
-
-
-def pause_writers(connection: sa.Connection) -> None:
-    """Make every other writer on this database node wait, and leave cached trees valid."""
-    connection.execute(_EVERY_TREE)

@@ -14,7 +14,6 @@ from placement.db import claims
 from placement.db.cache import FleetCache
 from placement.db.database import RETRY_SECONDS, Database
 from placement.db.explain import explain
-from placement.db.locks import pause_writers
 from placement.db.search import Query, Search
 from placement.objects.candidates import Candidate
 from placement.objects.claims import Claim, check_generation
@@ -59,12 +58,12 @@ def _place_unrivalled(database: Database, cache: FleetCache, order: Order, rando
         # On Galera any write through another node undoes this, so a free race has the better chance.
         if next(reruns):
             raise ClaimRefused("The writers did not wait.")
-        pause_writers(connection)
-        chosen = database.snapshot(_choose, cache, order, random)
+        # On this same connection: the waiting writers may hold all the others.
+        chosen = _choose(connection, cache, order, random)
         _claim(connection, order, chosen)
         return chosen
 
-    return database.write(while_writers_wait)
+    return database.write_alone(while_writers_wait)
 
 
 def _choose(connection: sa.Connection, cache: FleetCache, order: Order, random: Random) -> list[Candidate]:

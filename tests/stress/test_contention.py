@@ -1,6 +1,6 @@
 import pytest
 
-from tests.stress.claiming import HardRules, LastPlaces, Rewrites
+from tests.stress.claiming import Batches, HardRules, LastPlaces, Rewrites
 from tests.stress.node import Node, migrate
 from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
 
@@ -14,6 +14,13 @@ def test_rival_clients_keep_every_invariant(database_url):
         places, surplus = (400, 100) if IS_LONG else (80, 20)
         outcomes, used = fill_a_shared_pool([node], places, places + surplus)
     assert (outcomes, used) == ({204: places, "capacity_exceeded": surplus}, places)
+
+
+@pytest.mark.engines("postgresql", "mariadb")
+def test_batches_that_make_rivals_wait_need_no_second_connection(database_url):
+    one_each = {"placement_database": {"max_pool_size": 1, "max_overflow": 0}}
+    with Node(migrate(database_url), one_each, workers=WORKERS + 2) as node:
+        assert_none(Run([node], rounds=2, scenarios=[Batches]).play())
 
 
 @pytest.mark.engines("postgresql")
