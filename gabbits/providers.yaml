@@ -216,3 +216,17 @@ tests:
     GET: /resource_providers/11111111-1111-1111-1111-111111111111/inventories
     response_json_paths:
       $: {resource_provider_generation: 0, inventories: {}}
+
+  - name: a name may end in a space
+    POST: /resource_providers
+    data: {name: "renamed "}
+
+  - name: and is found by exactly that name
+    GET: /resource_providers?name=renamed%20
+    response_json_paths:
+      $.resource_providers[*].name: "renamed "
+
+  - name: other spaces around a name are ignored
+    GET: /resource_providers?name=%20renamed
+    response_json_paths:
+      $.resource_providers[*].name: renamed

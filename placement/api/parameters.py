@@ -48,13 +48,17 @@ class Arguments:
                 self.suffixes[self._suffix_of(key, known)] = None
             if re.search("[\0\ud800-\udfff]", value):
                 raise invalid(f"the value of {key} holds NUL, or is not UTF-8.")
-            self._values.setdefault(key, []).append(value.strip())
+            self._values.setdefault(key, []).append(value)
         for name, parameter in known.items():
             if parameter.is_required and name not in self._values:
                 raise invalid(f"'{name}' is a required property.")
 
     def all(self, key: str) -> list[str]:
-        return self._values.get(key, [])
+        return [value.strip() for value in self._values.get(key, ())]
+
+    def verbatim(self, key: str) -> str | None:
+        """Like `one`, with any white space still around it."""
+        return None if self.one(key) is None else self._values[key][0]
 
     def one(self, key: str) -> str | None:
         values = self.all(key)
@@ -84,8 +88,7 @@ class Arguments:
                 if not suffix or (Feature.GRANULAR_GROUPS in self.version and form.fullmatch(suffix)):
                     return suffix
         raise invalid(
-            f"{key!r} was unexpected at microversion {self.version.text}, "
-            f"which takes: {', '.join(known) or 'none'}."
+            f"{key!r} was unexpected at microversion {self.version.text}, which takes: {', '.join(known) or 'none'}."
         )
 
 
@@ -110,7 +113,5 @@ def as_positive(key: str, value: str) -> int:
 
 def as_label(key: str, value: str) -> str:
     if not re.fullmatch(LABEL_PATTERN, value):
-        raise invalid(
-            f"{key} must be up to 255 letters and digits, with _ . : or - after the first. Got: {value!r}."
-        )
+        raise invalid(f"{key} must be up to 255 letters and digits, with _ . : or - after the first. Got: {value!r}.")
     return value

@@ -43,7 +43,7 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
     group, page = listing.group, listing.page
     CLASSES.require(connection, [name for name, _ in group.resources])
     TRAITS.require(connection, group.traits)
-    names = {"name": listing.name, "uuid": listing.uuid}
+    names = {"name": listing.name and _as_stored(connection, listing.name), "uuid": listing.uuid}
     given = {key: value for key, value in names.items() if value is not None}
 
     def read(group: Group, limit: int | None) -> Sequence[Any]:
@@ -61,6 +61,13 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
     if len(listed) == len(rows):
         return rows
     return [row for row in read(Group(), None) if row.id in listed][: page.limit and page.limit + 1]
+
+
+def _as_stored(connection: sa.Connection, name: str) -> str:
+    """White space around a name is a slip, unless a provider really has it."""
+    if name != name.strip() and connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)):
+        return name
+    return name.strip()
 
 
 def meets(group: Group) -> Condition:

@@ -107,7 +107,7 @@ def index(call: Call) -> Reply:
     group = filters.parse_group(arguments, "", spans_root=one_membership)
     hosts = call.service.scheduler.query(Request((group,))) if one_membership and group.resources else None
     page = _PAGING.page(arguments)
-    wanted = listing.Listing(group, arguments.one("name"), arguments.uuid("uuid"), hosts, page)
+    wanted = listing.Listing(group, arguments.verbatim("name"), arguments.uuid("uuid"), hosts, page)
     base, changed_at = call.href("/resource_providers/"), None
     if names := _parts_to_expand(call, arguments):
         found = call.database.snapshot(overview.expanded, call.service.cache, wanted, names)
