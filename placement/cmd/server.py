@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from gunicorn import util
 from gunicorn.app.base import BaseApplication
 from gunicorn.http import message
 from gunicorn.workers.gthread import ThreadWorker
@@ -85,8 +84,8 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
         if not stays_open:
             # Otherwise the thread that accepts connections would wait for this client to hang up.
             with contextlib.suppress(OSError):
-                util.close_graceful(client.dup())
-            _stop_reading(client)
+                conn.close(graceful=True)
+            conn.close = lambda **_: None
         return stays_open
 
     def notify(self) -> None:
@@ -95,12 +94,8 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
         now = time.monotonic()
         for client, deadline in self._deadlines.copy().items():
             if deadline < now:
-                _stop_reading(client)
-
-
-def _stop_reading(client: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        client.shutdown(socket.SHUT_RD)
+                with contextlib.suppress(OSError):
+                    client.shutdown(socket.SHUT_RD)
 
 
 class _Server(BaseApplication):  # type: ignore[misc]

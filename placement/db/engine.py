@@ -65,7 +65,8 @@ FLAVOURS = {
         ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
         # In the session's REPEATABLE READ, this also locks the gaps where a new tree would go.
         ("START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
-        frozenset({1020, 1050, 1061, 1205, 1213}),  # 1050 and 1061: a rival `db sync` made it first
+        # 1050 and 1061: a rival `db sync` made it first. 1761 and 1762: a rival took a class's new name.
+        frozenset({1020, 1050, 1061, 1205, 1213, 1761, 1762}),
     ),
 }
 

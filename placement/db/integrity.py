@@ -72,7 +72,7 @@ def _faults(connection: sa.Connection) -> list[Fault]:
 def _dangling_rows(connection: sa.Connection) -> Iterator[Fault]:
     """A restore or an edit that had foreign keys switched off can leave these."""
     for table in metadata.sorted_tables:
-        for key in sorted(table.foreign_key_constraints, key=lambda key: key.column_keys):
+        for key in sorted(table.foreign_key_constraints, key=lambda key: list(key.column_keys)):
             target = key.referred_table.alias()
             links = [link for link in key.elements if link.column is not providers.c.root_id]
             is_met = sa.exists().where(*(target.c[link.column.name] == link.parent for link in links))
@@ -85,7 +85,7 @@ def _dangling_rows(connection: sa.Connection) -> Iterator[Fault]:
 
 def _misplaced_providers(connection: sa.Connection) -> Iterator[Fault]:
     columns = providers.c["id", "uuid", "parent_id", "root_id"]
-    rows = connection.execute(
+    rows: Any = connection.execute(
         sa.select(*columns, trees.c.revision).outerjoin_from(providers, trees).order_by(providers.c.id)
     ).all()
     parents, uuids = {row.id: row.parent_id for row in rows}, {row.id: row.uuid for row in rows}

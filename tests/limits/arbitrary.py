@@ -43,6 +43,7 @@ _TEXTS = {
     "limit": ["1", "1000"],
     "member_of": [ZONE, f"in:{ZONE},{HOST}", f"!{HOST}", f"!in:{ZONE},{HOST}"],
     "order": ["spread", "pack", "random"],
+    "policy": ["affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity"],
     "replacing": [VM],
     "required": [*_TRAITS, "!CUSTOM_FAST", "in:CUSTOM_FAST,HW_CPU_X86_AVX", "CUSTOM_FAST,!HW_CPU_X86_AVX"],
     "resource_class": _CLASSES,

@@ -1,5 +1,6 @@
 import pytest
 
+from placement.db.catalog import CLASSES
 from tests.stress.claiming import Batches, HardRules, LastPlaces, Rewrites
 from tests.stress.node import Node, migrate
 from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
@@ -21,6 +22,18 @@ def test_batches_that_make_rivals_wait_need_no_second_connection(database_url):
     one_each = {"placement_database": {"max_pool_size": 1, "max_overflow": 0}}
     with Node(migrate(database_url), one_each, workers=WORKERS + 2) as node:
         assert_none(Run([node], rounds=2, scenarios=[Batches]).play())
+
+
+def test_a_rename_to_a_name_that_a_rival_has_just_taken_is_a_conflict(client, monkeypatch):
+    client.provider("host", {"CUSTOM_OLD": 1, "CUSTOM_NEW": 1})
+
+    def from_before_the_rival(_connection, names):
+        monkeypatch.undo()
+        return names
+
+    monkeypatch.setattr(CLASSES, "unknown", from_before_the_rival)
+    response = client.put("/resource_classes/CUSTOM_OLD", {"name": "CUSTOM_NEW"}, version="1.6")
+    assert response.status_code == 409, response.text
 
 
 @pytest.mark.engines("postgresql")
