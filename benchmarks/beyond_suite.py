@@ -45,8 +45,8 @@ def _on_sqlite(name):
 def _growth(case, most=10):
     """The case on 10,000 hosts, and then on 100,000, where it may take `most` times as long."""
     alone = replace(case, upstream=False, against=(), floor=None, goal=None)
-    small = replace(alone, name=f"10k-{case.name}", title=f"{case.title}: ours on 10,000")
-    large = replace(alone, name=f"100k-{case.name}", title=f"{case.title}: on 100,000", fleet="huge")
+    small = replace(alone, name=f"10k-{case.name}")
+    large = replace(alone, name=f"100k-{case.name}", fleet="huge")
     return [small, replace(large, grows_from=small.name, floor=1 / most)]
 
 

@@ -32,7 +32,7 @@ def as_rst(run):
                 ["Case", "Upstream, ms", "Ours, ms", "Ratio", "Floor", "Goal", "Met"],
                 [
                     [
-                        _escaped(r.title),
+                        _escaped(r.title if r.reference_is == "upstream" else f"{r.title}, against {r.reference_is}"),
                         *map(figure, (r.reference, r.ours)),
                         *map(times, (r.ratio, r.floor, r.goal)),
                         _VERDICTS[r.verdict],
@@ -42,7 +42,7 @@ def as_rst(run):
             ),
             _table(
                 f"Ten times the hosts, on {server}",
-                ["Case", "Before, ms", "After, ms", "Growth", "Limit"],
+                ["Case", "10,000 hosts, ms", "100,000 hosts, ms", "Growth", "Limit"],
                 [
                     [_escaped(r.title), figure(r.reference), figure(r.ours), times(1 / r.ratio), times(1 / r.floor)]
                     for r in grown

@@ -30,11 +30,12 @@ class Legacy:
         with engine.begin() as connection:
             upstream.metadata.create_all(connection)
             connection.execute(upstream.version.insert(), {"version_num": upstream.REVISION})
+        self._engine = connections.upstream_engine(url, "rw")
 
     def add(self, table, *rows):
         times = {"created_at": CREATED, "updated_at": UPDATED}
         with (
-            connections.all_or_nothing(connections.upstream_engine(self.url, "rw")) as connection,
+            connections.all_or_nothing(self._engine) as connection,
             bulk.loading(connection, [table]),
         ):
             connection.execute(table.insert(), [times | row for row in rows])

@@ -5,6 +5,8 @@ import shlex
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.support.client import succeeded, uuid_of
 from tests.support.service import Service
 from tests.support.upstream import upstream_venv
@@ -67,6 +69,7 @@ def follow(service, command, **variables):
     return service.manage(*shlex.split(filled)).stdout
 
 
+@pytest.mark.engines("postgresql", "mariadb")
 def test_a_cloud_moves_in_and_back_out(engine_name, make_database):
     old, new, back = (make_database(engine_name) for _ in range(3))
     with closing(Service(new)) as ours:
