@@ -145,6 +145,8 @@ def load(
     """Read --config-file, or $OS_PLACEMENT_CONFIG_DIR/placement.conf, or else oslo's usual places."""
     conf = cfg.ConfigOpts()
     log.register_options(conf)
+    # Alembic would add two lines for each health check.
+    conf.set_default("default_log_levels", [*log.get_default_log_levels(), "alembic=WARN"])
     conf.register_cli_opts(list(cli_options))
     for group, options in _OPTIONS.items():
         conf.register_opts(options, group)

@@ -37,6 +37,10 @@ def test_a_request_is_logged_with_both_ids_its_target_status_and_version(service
     assert any(all(part in line for part in expected) for line in lines_about(service, response))
 
 
+def test_a_health_check_logs_one_line(service):
+    assert len(lines_about(service, service.client.get("/healthcheck"))) == 1
+
+
 def test_a_request_with_no_token_is_logged(service):
     response = service.client.get("/traits", headers={"x-auth-token": None})
     assert any("GET /traits" in line and "401" in line for line in lines_about(service, response))

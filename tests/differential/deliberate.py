@@ -107,9 +107,10 @@ def _units_changed_under_a_claim(seen):
     return not seen.is_as_built and seen.ours.status == 204 and "violate inventory constraints" in seen.theirs.detail
 
 
-@_reason("Inventories in a reshape")
-def _reshaped_inventory(seen):
-    return seen.call.path == "/reshaper" and _we_refuse(seen, "reserved")
+@_reason("Impossible inventories")
+def _impossible_inventory(seen):
+    is_stale = seen.theirs.status == 409 and "generation conflict" in seen.theirs.text
+    return (is_stale or seen.call.path == "/reshaper") and _we_refuse(seen, "Invalid inventory for")
 
 
 for _title, _applies in search_faults.FAULTS.items():
