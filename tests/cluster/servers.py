@@ -7,6 +7,8 @@ import shutil
 import signal
 from pathlib import Path
 
+import pymysql
+
 from tests.stress.node import wait_until
 from tests.support.databases import MariaDB, PostgreSQL, free_port
 
@@ -62,7 +64,16 @@ class GaleraNode(_Unprivileged, MariaDB):
         self.join(others)
 
     def status(self, name):
-        return self.execute(f"SHOW GLOBAL STATUS LIKE '{name}'")[0][1]
+        return self._ask(f"SHOW GLOBAL STATUS LIKE '{name}'")[0][1]
+
+    def set_isolated(self, is_isolated):
+        self._ask(f"SET GLOBAL wsrep_provider_options = 'gmcast.isolate={is_isolated:d}'")
+
+    def _ask(self, statement):
+        """Through the bare driver, since a node that is cut off refuses even SQLAlchemy's ROLLBACK."""
+        with pymysql.connect(host="127.0.0.1", port=self.port, user="root") as link, link.cursor() as cursor:
+            cursor.execute(statement)
+            return cursor.fetchall()
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """Three API nodes, each writing through a Galera node of its own."""
 
 import contextlib
-from functools import partial
 
 import pytest
 import sqlalchemy as sa
@@ -80,8 +79,7 @@ def test_a_node_that_is_cut_off_answers_503_and_then_catches_up(cluster, urls, c
     near, far = client_on(urls[0]), client_on(urls[2])
     host = far.provider("host", {"VCPU": 1})
     assert far.candidates("resources=VCPU:1")
-    isolate = partial(cluster[2].execute, "SET GLOBAL wsrep_provider_options = :option")
-    isolate(option="gmcast.isolate=1")
+    cluster[2].set_isolated(True)
     try:
         wait_until(lambda: cluster[2].status("wsrep_ready") == "OFF", "the node knows that it is alone")
         near.claim(uuid_of("vm"), {host: {"VCPU": 1}})
@@ -89,6 +87,6 @@ def test_a_node_that_is_cut_off_answers_503_and_then_catches_up(cluster, urls, c
         assert_away(far.get(f"/resource_providers/{host}/usages"))
         assert_away(far.try_claim(uuid_of("rival"), {host: {"VCPU": 1}}))
     finally:
-        isolate(option="gmcast.isolate=0")
+        cluster[2].set_isolated(False)
     wait_until(lambda: far.get(f"/resource_providers/{host}").is_success, "the node is back")
     assert far.candidates("resources=VCPU:1") == []
