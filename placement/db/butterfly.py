@@ -6,6 +6,7 @@
 It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -131,8 +132,8 @@ def all_meeting(butterfly: Butterfly, need: Need) -> sa.Select[str]:
     return sa.select(listed(butterfly.anchors_meeting(need).c.root_id))
 
 
-# Every pool: its id, its tree's id and revision, an aggregate that it is in, and a class that it has.
-POOLS = (
+_ANY_POOL = sa.select(sa.exists().where(provider_traits.c.trait == POOL_TRAIT))
+_POOLS = (
     sa.select(
         provider_traits.c.provider_id,
         trees.c.root_id,
@@ -145,3 +146,9 @@ POOLS = (
     .outerjoin(inventories, inventories.c.provider_id == provider_traits.c.provider_id)
     .where(provider_traits.c.trait == POOL_TRAIT)
 )
+
+
+def read_pools(connection: sa.Connection) -> Sequence[Any]:
+    """Rows of a pool's id, its tree's id and revision, an aggregate that it is in, and a class that it has."""
+    # Most fleets have none, and planning the join takes longer than asking.
+    return connection.execute(_POOLS).all() if connection.scalar(_ANY_POOL) else []

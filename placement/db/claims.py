@@ -33,6 +33,7 @@ _HELD = sa.select(
 ).select_from(HOLDINGS)
 _HELD_BY = _HELD.where(consumers.c.uuid.in_(KEYS))
 _HELD_BY_OR_FOR = sa.union_all(_HELD_BY, _HELD.where(consumers.c.stands_in_for.in_(KEYS)))
+_KNOWN = sa.select(consumers.c.uuid).where(consumers.c.uuid.in_(KEYS) | consumers.c.stands_in_for.in_(KEYS))
 _ROOTS_HELD = (
     sa.select(provider_table.c.root_id)
     .join_from(allocations, provider_table, provider_table.c.id == allocations.c.provider_id)
@@ -47,7 +48,6 @@ _STOCKS = (
     .outerjoin_from(provider_table, inventory_table, inventory_table.c.provider_id == provider_table.c.id)
     .where(provider_table.c.uuid.in_(KEYS))
 )
-_ADD_TO_USED = inventories.UPDATE_ONE.values(used=inventory_table.c.used + sa.bindparam("change"))
 _RELEASE = allocations.delete().where(allocations.c.consumer_uuid.in_(KEYS))
 _FORGET = consumers.delete().where(consumers.c.uuid.in_(KEYS))
 _REWRITE = consumers.update().where(consumers.c.uuid == sa.bindparam("consumer"))
@@ -128,7 +128,10 @@ def _write_locked(
     advance_released: bool,
     new_units: Collection[Place] = (),
 ) -> list[Consumer]:
-    known, addresses = read_holdings(connection, [claim.consumer for claim in claims])
+    uuids = [claim.consumer for claim in claims]
+    # Most claims are for new consumers, and planning the join takes longer than looking for them.
+    are_new = all(claim.generation is None for claim in claims) and not rows_for(connection, _KNOWN, uuids)
+    known, addresses = read_holdings(connection, [] if are_new else uuids)
     for claim in claims:
         check_generation(claim, known.get(claim.consumer))
     before = [known[claim.consumer] for claim in claims if claim.consumer in known]
@@ -144,8 +147,7 @@ def _write_locked(
     affinity.check_claims(connection, [consumer.uuid for consumer in before], known, after)
 
     _store_consumers(connection, before, after, addresses)
-    rows = [{"owner": addresses[uuid].id, "name": name, "change": change} for (uuid, name), change in changes.items()]
-    run_each(connection, _ADD_TO_USED, rows)
+    inventories.add_to_used(connection, {(addresses[uuid].id, name): n for (uuid, name), n in changes.items()})
     emptied = (known.get(claim.consumer) for claim in claims if advance_released and not claim.amounts)
     advanced = {*named, *(provider for gone in emptied if gone for provider, _ in gone.amounts)}
     providers.advance_generations(connection, [addresses[provider].id for provider in advanced])

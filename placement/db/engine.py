@@ -44,6 +44,8 @@ class Flavour:
     lost_race_codes: frozenset[object]
 
 
+# Compiling a query, or starting helper processes for it, takes longer than any of these queries.
+_POSTGRESQL_SHORT_QUERIES = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"
 _POSTGRESQL_WRITE = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
     f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
@@ -54,9 +56,9 @@ FLAVOURS = {
     "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
     "postgresql": Flavour(
         "psycopg2",
-        ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off",),
+        (f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_POSTGRESQL_SHORT_QUERIES}",),
         (_POSTGRESQL_WRITE,),
-        (f"{_POSTGRESQL_WRITE}; SET LOCAL jit = off; LOCK TABLE trees IN EXCLUSIVE MODE",),
+        (f"{_POSTGRESQL_WRITE}; {_POSTGRESQL_SHORT_QUERIES}; LOCK TABLE trees IN EXCLUSIVE MODE",),
         frozenset({"40001", "40P01", "55P03"}),
     ),
     "mysql": Flavour(

@@ -24,16 +24,12 @@ _OF_CONSUMER = (
     .where(consumers.c.uuid == sa.bindparam("consumer"))
 )
 _ON_PROVIDER = (
-    sa.select(
-        consumers.c.uuid,
-        consumers.c.generation,
-        *allocations.c["resource_class", "amount"],
-        changed_at(consumers),
-        providers.c.generation.label("provider_generation"),
-    )
+    sa.select(providers.c.generation, *allocations.c["consumer_uuid", "resource_class", "amount"])
     .outerjoin_from(providers, allocations, allocations.c.provider_id == providers.c.id)
-    .outerjoin(consumers, consumers.c.uuid == allocations.c.consumer_uuid)
     .where(BY_UUID)
+)
+_ON_PROVIDER_WITH_CONSUMERS = _ON_PROVIDER.add_columns(consumers.c.generation, changed_at(consumers)).outerjoin(
+    consumers, consumers.c.uuid == allocations.c.consumer_uuid
 )
 
 
@@ -42,10 +38,13 @@ def of_consumer(connection: sa.Connection, uuid: str) -> Sequence[Any]:
     return connection.execute(_OF_CONSUMER, {"consumer": uuid}).all()
 
 
-def on_provider(connection: sa.Connection, uuid: str) -> tuple[int, Sequence[Any]]:
-    """The provider's generation, and rows that begin: consumer, its generation, class, amount."""
-    rows = rows_of(connection, _ON_PROVIDER, uuid)
-    return rows[0].provider_generation, rows if rows[0].uuid else []
+def on_provider(connection: sa.Connection, uuid: str, with_consumers: bool) -> tuple[int, Sequence[Any]]:
+    """The provider's generation, and rows of that, consumer, class and amount.
+
+    `with_consumers` adds each consumer's generation and time of change, which doubles the cost.
+    """
+    rows = rows_of(connection, _ON_PROVIDER_WITH_CONSUMERS if with_consumers else _ON_PROVIDER, uuid)
+    return rows[0][0], rows if rows[0].consumer_uuid else []
 
 
 @cache

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from more_itertools import map_reduce, sliced
 from msgspec.structs import asdict
 
 from placement.db import providers
@@ -15,9 +17,11 @@ from placement.db.tables import changed_at, inventories, now
 from placement.db.tables import providers as provider_table
 from placement.objects.errors import BadInput, InventoryInUse, NotFound, StaleGeneration
 from placement.objects.inventory import InventorySpec, Stock
+from placement.objects.tree import Usage
 
 Specs = Mapping[str, InventorySpec]
 
+_CLASSES_AT_ONCE = 16
 SPEC_COLUMNS = [inventories.c[name] for name in InventorySpec.__struct_fields__]
 STOCK_COLUMNS = [inventories.c[name] for name in Stock.__struct_fields__]
 
@@ -33,7 +37,7 @@ _OF_PROVIDER = (
     .where(BY_UUID)
 )
 _OWNED = inventories.c.provider_id == sa.bindparam("owner")
-UPDATE_ONE = inventories.update().where(_OWNED, inventories.c.resource_class == sa.bindparam("name"))
+_UPDATE = inventories.update().where(_OWNED, inventories.c.resource_class == sa.bindparam("name"))
 _DELETE = inventories.delete().where(_OWNED, inventories.c.resource_class.in_(KEYS))
 
 
@@ -68,9 +72,7 @@ def add(connection: sa.Connection, uuid: str, name: str, spec: InventorySpec) ->
     require_classes(connection, [name])
     old = read(connection, uuid)
     if name in old.specs:
-        raise StaleGeneration(
-            f"Update conflict: resource provider {uuid} already has an inventory of {name}."
-        )
+        raise StaleGeneration(f"Update conflict: resource provider {uuid} already has an inventory of {name}.")
     store(connection, provider, old, {name: spec})
     return _advance(connection, provider)
 
@@ -109,18 +111,36 @@ def store(connection: sa.Connection, provider: ProviderRecord, old: Inventories,
         elif spec != old.specs[name]:
             changed.append({**row, "owner": provider.id, "name": name, "updated_at": now()})
     run_each(connection, inventories.insert(), added)
-    run_each(connection, UPDATE_ONE, changed)
+    run_each(connection, _UPDATE, changed)
 
 
-def remove(
-    connection: sa.Connection, provider: ProviderRecord, old: Inventories, names: Collection[str]
-) -> None:
+def remove(connection: sa.Connection, provider: ProviderRecord, old: Inventories, names: Collection[str]) -> None:
     if in_use := sorted(name for name in names if old.used[name]):
         raise InventoryInUse(
-            f"update conflict: Inventory for '{', '.join(in_use)}' "
-            f"on resource provider '{provider.uuid}' in use."
+            f"update conflict: Inventory for '{', '.join(in_use)}' on resource provider '{provider.uuid}' in use."
         )
     run_for(connection, _DELETE, names, owner=provider.id)
+
+
+def add_to_used(connection: sa.Connection, changes: Usage) -> None:
+    """One statement serves all the providers that change alike, as those of a batch do."""
+    by_provider: dict[int, list[tuple[str, int]]] = {}
+    for (provider, name), amount in changes.items():
+        by_provider.setdefault(provider, []).append((name, amount))
+    for amounts, alike in map_reduce(by_provider, lambda provider: tuple(by_provider[provider])).items():
+        for chunk in sliced(amounts, _CLASSES_AT_ONCE):
+            values: dict[str, object] = {f"class_{n}": name for n, (name, _) in enumerate(chunk)}
+            values |= {f"amount_{n}": amount for n, (_, amount) in enumerate(chunk)}
+            run_for(connection, _adding_to_used(len(chunk)), alike, **values)
+
+
+@cache
+def _adding_to_used(classes: int) -> sa.Executable:
+    name = inventories.c.resource_class
+    names = [sa.bindparam(f"class_{n}", type_=name.type) for n in range(classes)]
+    amount = sa.case(*((one, sa.bindparam(f"amount_{n}")) for n, one in enumerate(names)), value=name)
+    chosen = inventories.update().where(inventories.c.provider_id.in_(KEYS), name.in_(names))
+    return chosen.values(used=inventories.c.used + amount)
 
 
 def _advance(connection: sa.Connection, provider: ProviderRecord) -> int:

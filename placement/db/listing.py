@@ -7,10 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 from msgspec import Struct
+from msgspec.structs import replace
 
 from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
-from placement.db.predicates import Condition, all_of, conditions
+from placement.db.predicates import ANY_TREE, Condition, all_of, conditions
 from placement.db.providers import RECORDS
 from placement.db.search import Query, Search
 from placement.db.tables import providers
@@ -47,10 +48,10 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
     given = {key: value for key, value in names.items() if value is not None}
 
     def read(group: Group, limit: int | None) -> Sequence[Any]:
-        statement = _meeting(group, tuple(given))
+        statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), tuple(given))
         if page.limit or page.marker:
             statement = Page(limit, page.marker).of(statement, providers.c.uuid)
-        return connection.execute(statement, given).all()
+        return connection.execute(statement, {**given, ANY_TREE: group.in_tree}).all()
 
     rows = read(group, page.limit)
     if listing.or_anchors_of is None:

@@ -12,6 +12,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from placement.db.butterfly import Butterfly, Plan, listed
+from placement.db.predicates import ANY_TREE
 from placement.db.tables import trees
 from placement.objects.needs import Need, needs_of
 from placement.objects.request import Group, Request
@@ -51,8 +52,8 @@ class Planner:
         self._sample: _Sample | None = None
 
     def plan(self, connection: sa.Connection, butterfly: Butterfly, request: Request, wanted: int | None) -> Plan:
-        if named := next((group.in_tree for group in request.groups if group.in_tree), None):
-            return Plan(butterfly, Need(Group(in_tree=named)))
+        if request.in_tree:
+            return Plan(butterfly, Need(Group(in_tree=ANY_TREE)))
         sample = self._sample
         if sample is None or sample.is_spent:
             sample = self._sample = _Sample(connection)

@@ -16,6 +16,9 @@ Key = sa.ColumnElement[int]
 # Amounts that a search counts as free: provider id, class, amount.
 Freed = tuple[tuple[int, str, int], ...]
 
+# As a group's in_tree, this leaves the UUID to the parameter of that name, so one statement serves every tree.
+ANY_TREE = "in_tree"
+
 # Planners weigh every order of the joins that they can see, which takes longer than the search beyond a few.
 _JOINS_PLANNED = 6
 
@@ -56,7 +59,11 @@ def is_member(provider: Key, root: Key, any_of: frozenset[str], spans_root: bool
 
 
 def root_of(uuid: str) -> sa.ScalarSelect[int]:
-    return sa.select(_named.c.root_id).where(_named.c.uuid == uuid).scalar_subquery()
+    return (
+        sa.select(_named.c.root_id)
+        .where(_named.c.uuid == (sa.bindparam(ANY_TREE) if uuid == ANY_TREE else uuid))
+        .scalar_subquery()
+    )
 
 
 def stock_of(inventory: sa.FromClause, freed: Freed) -> Any:

@@ -9,9 +9,10 @@ from more_itertools import sliced
 from msgspec import Struct
 
 from placement.db import affinity, claims
-from placement.db.butterfly import POOLS, Butterfly, roots_after
+from placement.db.butterfly import Butterfly, read_pools, roots_after
 from placement.db.cache import FleetCache, Version
 from placement.db.catalog import CLASSES, TRAITS
+from placement.db.predicates import ANY_TREE
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
 from placement.objects.ranking import Ranker, sort_by_rank
@@ -81,15 +82,16 @@ class Search:
         size = min((wanted or _LARGEST_PAGE) * 17 // 16 + 10, _LARGEST_PAGE)
         wanted = None if self.query.shuffle else wanted
         plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
+        tree = {ANY_TREE: self.query.request.in_tree}
         if wanted is None:
-            everything: list[Any] = list(self.connection.execute(roots_after(plan, False)).all())
+            everything: list[Any] = list(self.connection.execute(roots_after(plan, False), tree).all())
             if self.query.shuffle:
                 self.ranker.context.random.shuffle(everything)
             yield from sliced(everything, size)
             return
         statement, after = roots_after(plan, True), 0
         while True:
-            page: Sequence[Any] = self.connection.execute(statement, {"after": after, "page": size}).all()
+            page: Sequence[Any] = self.connection.execute(statement, {"after": after, "page": size, **tree}).all()
             yield page
             if len(page) < size:
                 return
@@ -124,7 +126,7 @@ class Search:
         self._pool_trees: dict[int, Tree] = {}
         self._links: dict[frozenset[str], Pools] = {}
         pooled = set()
-        for pool, root, revision, aggregate, name in self.connection.execute(POOLS):
+        for pool, root, revision, aggregate, name in read_pools(self.connection):
             if any_will_do or name in wanted:
                 self._pools_in.setdefault(aggregate, {})[pool] = root, revision
                 pooled.add(name)

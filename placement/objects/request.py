@@ -55,6 +55,11 @@ class Request(Struct, frozen=True):
         return replace(self.root, not_member_of=self.unsuffixed.not_member_of)
 
     @property
+    def in_tree(self) -> str | None:
+        """A provider whose tree some group is confined to."""
+        return next((group.in_tree for group in self.groups if group.in_tree), None)
+
+    @property
     def totals(self) -> dict[str, int]:
         """By class, the amounts of all groups together."""
         totals: dict[str, int] = {}

@@ -61,11 +61,13 @@ def of_consumer(call: Call, consumer_uuid: str) -> Reply:
 
 def on_provider(call: Call, uuid: str) -> Reply:
     """Show what each consumer holds on a provider."""
-    provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid))
+    shows_times, shows_generations = Feature.CACHE_HEADERS in call.version, Feature.CONSUMER_GENERATION in call.version
+    provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid), shows_times)
     held: dict[str, HeldByConsumer] = {}
-    for consumer, generation, name, amount, _, _ in rows:
+    for row in rows:
+        _, consumer, name, amount = row[:4]
         if consumer not in held:
-            held[consumer] = HeldByConsumer({}, call.version.shows(Feature.CONSUMER_GENERATION, generation))
+            held[consumer] = HeldByConsumer({}, row[4] if shows_generations else UNSET)
         held[consumer].resources[name] = amount
-    changed_at = max((when for *_, when, _ in rows), default=None)
+    changed_at = max((row[-1] for row in rows), default=None) if shows_times else None
     return Reply(ProviderAllocations(held, provider_generation), changed_at=changed_at)
