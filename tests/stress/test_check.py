@@ -4,8 +4,12 @@ import pytest
 import sqlalchemy as sa
 
 from placement.db import integrity
-from tests.stress.node import faults_in, opened
+from tests.stress.claiming import Rewrites
+from tests.stress.node import Node, faults_in, migrate, opened
+from tests.stress.run import IS_LONG, Run, assert_none
+from tests.stress.shaping import Moves
 from tests.support.client import uuid_of
+from tests.support.databases import ENGINES
 from tests.support.service import Service
 
 HOST, CHILD, OTHER = uuid_of("host"), uuid_of("child"), uuid_of("other")
@@ -82,6 +86,22 @@ def test_what_cannot_be_derived_is_named_and_left(sqlite_client, sqlite_url, dam
     repair(sqlite_url)
     assert fault in faults_in(sqlite_url)
     assert sqlite_client.read(f"/allocations/{uuid_of('vm')}")["allocations"][CHILD]["resources"] == {"VCPU": 3}
+
+
+@pytest.mark.engines(*(ENGINES if IS_LONG else ["postgresql"]))
+def test_it_sees_no_false_fault_and_repairs_rightly_under_load(database_url):
+    def check():
+        assert faults_in(database_url) == []
+
+    def damage_and_repair():
+        edit(
+            database_url,
+            "UPDATE inventories SET used = used + 7 WHERE resource_class = 'CUSTOM_MOVED' AND provider_id = 1",
+        )
+        assert len(repair(database_url)) == 1
+
+    with Node(migrate(database_url), workers=2) as node:
+        assert_none(Run([node], rounds=2, scenarios=[Moves, Rewrites]).play([check, damage_and_repair, check]))
 
 
 def test_an_inventory_shrunk_below_its_use_is_no_fault(sqlite_client, sqlite_url):
