@@ -21,7 +21,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             ignore_case=True,
             deprecated_group="DEFAULT",
             help="How callers are identified. noauth2 believes any token, so it suits only tests.",
-        ),
+        )
     ],
     "placement_database": [
         cfg.StrOpt("connection", secret=True, help="SQLAlchemy URL of the database. Required."),
@@ -98,10 +98,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "reweigh, first_hosts or an installed selector.",
         ),
         cfg.IntOpt(
-            "host_subset_size",
-            default=1,
-            min=1,
-            help="The `host_subset_size` of a POST /placements that names none.",
+            "host_subset_size", default=1, min=1, help="The `host_subset_size` of a POST /placements that names none."
         ),
         cfg.Opt(
             "weighers",
@@ -116,7 +113,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "directory",
             help="Where this service's workers pool their counters. "
             "Unset, it is a private folder under the system's temporary one.",
-        ),
+        )
     ],
 }
 
@@ -138,9 +135,7 @@ def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
 
 
 def load(
-    arguments: Sequence[str] = (),
-    cli_options: Sequence[cfg.Opt] = (),
-    description: str | None = None,
+    arguments: Sequence[str] = (), cli_options: Sequence[cfg.Opt] = (), description: str | None = None
 ) -> cfg.ConfigOpts:
     """Read --config-file, or $OS_PLACEMENT_CONFIG_DIR/placement.conf, or else oslo's usual places."""
     conf = cfg.ConfigOpts()

@@ -87,9 +87,7 @@ def client_on(make_database):
     """`client_on(url, config=None, policy=None)` migrates that database and starts an in-process worker."""
     # It asks for make_database so that the workers close before their databases are dropped.
     with contextlib.ExitStack() as stack:
-        yield lambda url, config=None, policy=None: Client(
-            stack.enter_context(application(url, config, policy))
-        )
+        yield lambda url, config=None, policy=None: Client(stack.enter_context(application(url, config, policy)))
 
 
 @pytest.fixture

@@ -30,9 +30,7 @@ def _provider_and_root() -> list[Any]:
     return [
         _key("provider_id", sa.Integer),
         _required("root_id", sa.Integer),
-        sa.ForeignKeyConstraint(
-            ["provider_id", "root_id"], ["providers.id", "providers.root_id"], onupdate="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["provider_id", "root_id"], ["providers.id", "providers.root_id"], onupdate="CASCADE"),
     ]
 
 
@@ -64,11 +62,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("id", "root_id"),
         indexes=(("parent_id",), ("root_id",)),
     )
-    _create(
-        "trees",
-        _key("root_id", sa.Integer, sa.ForeignKey("providers.id")),
-        _required("revision", sa.BigInteger),
-    )
+    _create("trees", _key("root_id", sa.Integer, sa.ForeignKey("providers.id")), _required("revision", sa.BigInteger))
     _create(
         "inventories",
         *_provider_and_root(),

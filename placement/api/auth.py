@@ -30,10 +30,7 @@ def _keystone(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplica
         if environ.get("HTTP_X_IDENTITY_STATUS") == "Confirmed":
             blank = environ[CONTEXT]
             environ[CONTEXT] = RequestContext.from_environ(
-                environ,
-                request_id=blank.request_id,
-                global_request_id=blank.global_request_id,
-                auth_token=None,
+                environ, request_id=blank.request_id, global_request_id=blank.global_request_id, auth_token=None
             )
             environ[IS_IDENTIFIED] = True
         return application(environ, start_response)

@@ -24,9 +24,7 @@ class Body(Struct, forbid_unknown_fields=True, kw_only=True):
 
 def since(feature: Feature, description: str | None = None) -> Meta:
     """Marks a field that earlier versions do not have. Their bodies read it as UNSET."""
-    return Meta(
-        description=description, extra={"since": feature}, extra_json_schema={"x-since": feature.version}
-    )
+    return Meta(description=description, extra={"since": feature}, extra_json_schema={"x-since": feature.version})
 
 
 def matching(pattern: str, longest: int) -> Meta:

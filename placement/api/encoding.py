@@ -24,9 +24,7 @@ class Amounts(Struct, gc=False):
 class AllocationRequest(Struct, gc=False):
     allocations: dict[Uuid, Amounts]
     mappings: Annotated[dict[str, list[Uuid]], since(Feature.MAPPINGS)] | UnsetType = UNSET
-    score: Annotated[float, since(Feature.SCHEDULING, "Given when ranked; higher is better.")] | UnsetType = (
-        UNSET
-    )
+    score: Annotated[float, since(Feature.SCHEDULING, "Given when ranked; higher is better.")] | UnsetType = UNSET
 
 
 class Usage(Struct, gc=False):
@@ -45,9 +43,7 @@ class Candidates(Struct):
     allocation_requests: list[AllocationRequest]
     provider_summaries: dict[Uuid, ProviderSummary]
     explanation: Annotated[Explanation, since(Feature.EXPLANATIONS)] | UnsetType = UNSET
-    truncated: (
-        Annotated[bool, since(Feature.EXPLANATIONS, "Given when the cap cut the answer.")] | UnsetType
-    ) = UNSET
+    truncated: Annotated[bool, since(Feature.EXPLANATIONS, "Given when the cap cut the answer.")] | UnsetType = UNSET
 
 
 def allocation_request(demand: Demand, pattern: Pattern, uuids: Mapping[int, str]) -> AllocationRequest:
@@ -113,11 +109,7 @@ def _template(candidate: Candidate, version: Version) -> str:
     body: object = request
     if Feature.ALLOCATIONS_BY_PROVIDER not in version:
         listed = request.allocations.items()
-        body = {
-            "allocations": [
-                {"resource_provider": {"uuid": uuid}, "resources": a.resources} for uuid, a in listed
-            ]
-        }
+        body = {"allocations": [{"resource_provider": {"uuid": uuid}, "resources": a.resources} for uuid, a in listed]}
     return _encode(body).decode().replace("{", "{{").replace("}", "}}").replace("<", "{").replace(">", "}")
 
 
@@ -134,14 +126,9 @@ def _trees_named(found: Sequence[Candidate], stored: dict[int, Tree]) -> Iterabl
 
 def _encode_tree(tree: Tree, version: Version) -> bytes:
     uuids: dict[int | None, str] = {provider.id: provider.uuid for provider in tree.providers}
-    summaries = {
-        provider.uuid: _summary(provider, provider.inventories, version) for provider in tree.providers
-    }
+    summaries = {provider.uuid: _summary(provider, provider.inventories, version) for provider in tree.providers}
     for provider, summary in zip(tree.providers, summaries.values(), strict=True):
-        summary.parent_provider_uuid, summary.root_provider_uuid = (
-            uuids.get(provider.parent_id),
-            tree.root.uuid,
-        )
+        summary.parent_provider_uuid, summary.root_provider_uuid = (uuids.get(provider.parent_id), tree.root.uuid)
     encoded = tree.encoded = _encode(summaries)[1:-1]
     return encoded
 
@@ -151,15 +138,11 @@ def _providers_used(found: Sequence[Candidate], version: Version) -> list[bytes]
     if not used:
         return []
     requested = None if Feature.ALL_CLASSES_IN_SUMMARIES in version else found[0].reach.patterns.demand.most
-    return [
-        _encode({uuid: _summary(p, requested or p.inventories, version) for uuid, p in used.items()})[1:-1]
-    ]
+    return [_encode({uuid: _summary(p, requested or p.inventories, version) for uuid, p in used.items()})[1:-1]]
 
 
 def _summary(provider: Provider, classes: Collection[str], version: Version) -> ProviderSummary:
     resources = {
-        name: Usage(stock.capacity, stock.used)
-        for name, stock in provider.inventories.items()
-        if name in classes
+        name: Usage(stock.capacity, stock.used) for name, stock in provider.inventories.items() if name in classes
     }
     return ProviderSummary(resources, version.shows(Feature.CANDIDATE_TRAITS, sorted(provider.traits)))

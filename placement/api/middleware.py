@@ -32,9 +32,7 @@ def observing(application: WSGIApplication) -> WSGIApplication:
 
         def finish(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
             _record(environ, status[:3], headers, time.perf_counter() - began)
-            return start_response(
-                status, [*headers, ("x-openstack-request-id", context.request_id)], exc_info
-            )
+            return start_response(status, [*headers, ("x-openstack-request-id", context.request_id)], exc_info)
 
         return application(environ, finish)
 

@@ -43,11 +43,7 @@ class Scheduler:
         self._breadth_first = searching.allocation_candidates_generation_strategy.lower() == "breadth-first"
 
     def query(
-        self,
-        request: Request,
-        order: str | None = None,
-        workload: str | None = None,
-        replacing: str | None = None,
+        self, request: Request, order: str | None = None, workload: str | None = None, replacing: str | None = None
     ) -> Query:
         order = self._candidate_order if order is None else order
         weights = {} if order is None else {_key(order): 1.0}

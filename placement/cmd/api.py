@@ -18,13 +18,7 @@ def _parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--config-file", metavar="FILE", help="By default, /etc/placement/placement.conf.")
     add("--bind", default="127.0.0.1:8778", metavar="HOST:PORT", help="By default, %(default)s.")
-    add(
-        "--workers",
-        type=int,
-        default=min(os.cpu_count() or 1, 8),
-        metavar="N",
-        help="By default, %(default)s.",
-    )
+    add("--workers", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="By default, %(default)s.")
     add("--local", action="store_true", help="Try it out: SQLite and no authentication, on loopback only.")
     add("--database", metavar="FILE", help="With --local, the SQLite file. By default, placement.db.")
     add("--demo", action="store_true", help="With --local, put a small fleet in an empty database.")

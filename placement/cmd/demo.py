@@ -34,11 +34,7 @@ def _fleet() -> Iterator[_Node]:
 
 
 def _numa_cell(name: str) -> _Node:
-    nic = _Node(
-        f"{name}-nic",
-        {"SRIOV_NET_VF": 8, "NET_BW_EGR_KILOBIT_PER_SEC": 10_000_000},
-        ["CUSTOM_PHYSNET_PUBLIC"],
-    )
+    nic = _Node(f"{name}-nic", {"SRIOV_NET_VF": 8, "NET_BW_EGR_KILOBIT_PER_SEC": 10_000_000}, ["CUSTOM_PHYSNET_PUBLIC"])
     return _Node(name, {"VCPU": 16, "MEMORY_MB": 32768}, ["HW_NUMA_ROOT"], [], [nic])
 
 

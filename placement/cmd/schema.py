@@ -30,9 +30,7 @@ def sync(conf: cfg.ConfigOpts, _arguments: Any) -> int:
     may_be_starting = database.engine.dialect.name != "sqlite"
     waiting = tenacity.Retrying(
         retry=tenacity.retry_if_exception(lambda error: may_be_starting and isinstance(error, Unavailable)),
-        stop=tenacity.stop_never
-        if options.max_retries < 0
-        else tenacity.stop_after_attempt(options.max_retries + 1),
+        stop=tenacity.stop_never if options.max_retries < 0 else tenacity.stop_after_attempt(options.max_retries + 1),
         wait=tenacity.wait_fixed(options.retry_interval),
         before_sleep=lambda _: print(
             f"Cannot reach the database; waiting {options.retry_interval} s.", file=sys.stderr

@@ -46,9 +46,7 @@ def _outcome(attempt: Callable[[Any], object], subject: object) -> Result:
 
 def _add_commands(parsers: Any) -> None:
     upgrade = add_group(parsers, "upgrade", "Checks to run around an upgrade.")
-    add_command(upgrade, "check", upgrade_check).add_argument(
-        "--json", action="store_true", help="Print JSON."
-    )
+    add_command(upgrade, "check", upgrade_check).add_argument("--json", action="store_true", help="Print JSON.")
 
 
 def main() -> None:

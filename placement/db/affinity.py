@@ -55,10 +55,7 @@ def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> l
         for workload in present:
             hosts_of[workload].add(host)
     return [
-        (
-            rule,
-            rule.hosts_in_breach(hosts[host] for host in hosts_of[rule.workloads[0]] | hosts_of[rule.workloads[1]]),
-        )
+        (rule, rule.hosts_in_breach(hosts[host] for host in hosts_of[rule.workloads[0]] | hosts_of[rule.workloads[1]]))
         for rule in rules
     ]
 
@@ -66,12 +63,7 @@ def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> l
 def put_rule(connection: sa.Connection, rule: Rule) -> tuple[bool, int]:
     """Whether the rule is new, and how many hosts break it."""
     first, second = rule.workloads
-    values = {
-        "first_workload": first,
-        "second_workload": second,
-        "policy": rule.policy,
-        "weight": rule.weight,
-    }
+    values = {"first_workload": first, "second_workload": second, "policy": rule.policy, "weight": rule.weight}
     values["revision"] = new_revision()
     replacing = affinity_rules.update().where(affinity_rules.c.name == rule.name)
     is_new = not connection.execute(replacing, {**values, "updated_at": now()}).rowcount

@@ -23,12 +23,7 @@ class Answer(Struct):
 
 
 def answer(
-    connection: sa.Connection,
-    cache: FleetCache,
-    query: Query,
-    quota: Quota,
-    random: Random,
-    always_explain: bool,
+    connection: sa.Connection, cache: FleetCache, query: Query, quota: Quota, random: Random, always_explain: bool
 ) -> Answer:
     search = Search(connection, cache, query, random)
     result = Answer(*search.candidates(quota), search.stored)

@@ -13,15 +13,7 @@ from placement.db.locks import confirm_locked, lock_trees
 from placement.db.tables import allocations, consumers, now
 from placement.db.tables import inventories as inventory_table
 from placement.db.tables import providers as provider_table
-from placement.objects.claims import (
-    Claim,
-    Consumer,
-    Owner,
-    Place,
-    changes_in_use,
-    check_generation,
-    consumers_after,
-)
+from placement.objects.claims import Claim, Consumer, Owner, Place, changes_in_use, check_generation, consumers_after
 from placement.objects.errors import BadInput, NotFound, ProviderUnknown
 from placement.objects.inventory import Stock
 
@@ -40,11 +32,7 @@ _ROOTS_HELD = (
     .where(allocations.c.consumer_uuid.in_(KEYS))
 )
 _STOCKS = (
-    sa.select(
-        *provider_table.c["uuid", "id", "root_id"],
-        inventory_table.c.resource_class,
-        *inventories.STOCK_COLUMNS,
-    )
+    sa.select(*provider_table.c["uuid", "id", "root_id"], inventory_table.c.resource_class, *inventories.STOCK_COLUMNS)
     .outerjoin_from(provider_table, inventory_table, inventory_table.c.provider_id == provider_table.c.id)
     .where(provider_table.c.uuid.in_(KEYS))
 )
@@ -192,12 +180,7 @@ def _store_consumers(
     run_each(connection, _NEW_CONSUMER, added)
     run_each(connection, _REWRITE, changed)
     rows = [
-        {
-            "consumer_uuid": consumer.uuid,
-            "provider_id": addresses[uuid].id,
-            "resource_class": name,
-            "amount": amount,
-        }
+        {"consumer_uuid": consumer.uuid, "provider_id": addresses[uuid].id, "resource_class": name, "amount": amount}
         for consumer in after
         for (uuid, name), amount in consumer.amounts.items()
     ]

@@ -46,18 +46,14 @@ def aggregates_of(connection: sa.Connection, uuid: str) -> Labels:
     return _read(connection, _AGGREGATES_OF, uuid)
 
 
-def set_traits(
-    connection: sa.Connection, uuid: str, names: Collection[str], generation: int | None
-) -> Labels:
+def set_traits(connection: sa.Connection, uuid: str, names: Collection[str], generation: int | None) -> Labels:
     provider = providers.lock(connection, uuid, generation)
     TRAITS.require(connection, names)
     has_changed = _replace(connection, provider_traits.c.trait, provider, traits_of(connection, uuid), names)
     return _finish(connection, provider, names, advance=has_changed)
 
 
-def set_aggregates(
-    connection: sa.Connection, uuid: str, names: Collection[str], generation: int | None
-) -> Labels:
+def set_aggregates(connection: sa.Connection, uuid: str, names: Collection[str], generation: int | None) -> Labels:
     """A write that names no generation leaves it alone."""
     provider = providers.lock(connection, uuid, generation)
     _replace(connection, provider_aggregates.c.aggregate, provider, aggregates_of(connection, uuid), names)
@@ -70,11 +66,7 @@ def _read(connection: sa.Connection, statement: sa.Executable, uuid: str) -> Lab
 
 
 def _replace(
-    connection: sa.Connection,
-    column: sa.Column[str],
-    provider: ProviderRecord,
-    old: Labels,
-    new: Collection[str],
+    connection: sa.Connection, column: sa.Column[str], provider: ProviderRecord, old: Labels, new: Collection[str]
 ) -> bool:
     table = column.table
     dropped, added = set(old.names).difference(new), set(new).difference(old.names)
@@ -84,9 +76,7 @@ def _replace(
     return bool(dropped or added)
 
 
-def _finish(
-    connection: sa.Connection, provider: ProviderRecord, names: Collection[str], advance: bool
-) -> Labels:
+def _finish(connection: sa.Connection, provider: ProviderRecord, names: Collection[str], advance: bool) -> Labels:
     if advance:
         providers.advance_generations(connection, [provider.id])
     return Labels(provider.generation + advance, list(dict.fromkeys(names)), now())

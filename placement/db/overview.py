@@ -29,10 +29,7 @@ _INVENTORIES = sa.select(*inventories.c["provider_id", "resource_class", "used"]
 )
 _LABELS = {
     name: sa.select(providers.c.id, joined(column)).where(providers.c.id.in_(_IDS))
-    for name, column in {
-        "traits": provider_traits.c.trait,
-        "aggregates": provider_aggregates.c.aggregate,
-    }.items()
+    for name, column in {"traits": provider_traits.c.trait, "aggregates": provider_aggregates.c.aggregate}.items()
 }
 _member = provider_aggregates.c
 _AGGREGATES = (

@@ -95,9 +95,7 @@ def roots_of(connection: sa.Connection, uuids: Sequence[str]) -> list[int]:
     return [root for (root,) in rows_for(connection, _ROOTS, uuids)]
 
 
-def read_locked(
-    connection: sa.Connection, uuids: Sequence[str], locked: frozenset[int]
-) -> dict[str, ProviderRecord]:
+def read_locked(connection: sa.Connection, uuids: Sequence[str], locked: frozenset[int]) -> dict[str, ProviderRecord]:
     found = {row.uuid: ProviderRecord(*row) for row in rows_for(connection, _SEVERAL, uuids)}
     confirm_locked((provider.root_id for provider in found.values()), locked)
     return found
@@ -156,18 +154,14 @@ def update(
     if name != provider.name:
         if connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)):
             raise _duplicate(f"name: {name}")
-        connection.execute(
-            providers.update().where(providers.c.id == provider.id).values(name=name, updated_at=now())
-        )
+        connection.execute(providers.update().where(providers.c.id == provider.id).values(name=name, updated_at=now()))
     return get(connection, uuid)
 
 
 def delete(connection: sa.Connection, uuid: str) -> None:
     provider = lock(connection, uuid)
     if connection.scalar(sa.select(sa.exists().where(providers.c.parent_id == provider.id))):
-        raise ProviderHasChildren(
-            f"Unable to delete parent resource provider {uuid}: it has child providers."
-        )
+        raise ProviderHasChildren(f"Unable to delete parent resource provider {uuid}: it has child providers.")
     if connection.scalar(sa.select(sa.exists().where(allocations.c.provider_id == provider.id))):
         raise ProviderInUse(f"Unable to delete resource provider {uuid}: it has allocations.")
     for table in (inventories, provider_traits, provider_aggregates):
@@ -182,18 +176,12 @@ def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderR
     subtree = {lineage[0]: lineage.index(provider.id) + 1 for lineage in lineages if provider.id in lineage}
     if parent:
         if parent.id in subtree:
-            raise BadInput(
-                f"parent_provider_uuid: putting {provider.uuid} under {parent.uuid} would make a loop."
-            )
-        _check_depth(
-            len(_lineage(_parents_in(connection, parent.root_id), parent.id)) + max(subtree.values())
-        )
+            raise BadInput(f"parent_provider_uuid: putting {provider.uuid} under {parent.uuid} would make a loop.")
+        _check_depth(len(_lineage(_parents_in(connection, parent.root_id), parent.id)) + max(subtree.values()))
     root_id = parent.root_id if parent else provider.id
     moving = providers.update().where(providers.c.id.in_(KEYS)).values(root_id=root_id, updated_at=now())
     run_for(connection, moving, subtree)
-    connection.execute(
-        providers.update().where(providers.c.id == provider.id).values(parent_id=parent and parent.id)
-    )
+    connection.execute(providers.update().where(providers.c.id == provider.id).values(parent_id=parent and parent.id))
     if parent:
         _fell_tree(connection, provider.id)
     else:

@@ -54,9 +54,7 @@ def _provider_and_root() -> list[sa.schema.SchemaItem]:
     return [
         sa.Column("provider_id", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("root_id", sa.Integer, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["provider_id", "root_id"], ["providers.id", "providers.root_id"], onupdate="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["provider_id", "root_id"], ["providers.id", "providers.root_id"], onupdate="CASCADE"),
     ]
 
 
@@ -97,10 +95,7 @@ inventories = sa.Table(
     metadata,
     *_provider_and_root(),
     sa.Column(
-        "resource_class",
-        ExactText(255),
-        sa.ForeignKey("resource_classes.name", onupdate="CASCADE"),
-        primary_key=True,
+        "resource_class", ExactText(255), sa.ForeignKey("resource_classes.name", onupdate="CASCADE"), primary_key=True
     ),
     sa.Column("total", sa.Integer, nullable=False),
     sa.Column("reserved", sa.Integer, nullable=False),
@@ -158,9 +153,7 @@ allocations = sa.Table(
     sa.Column("resource_class", ExactText(255), primary_key=True),
     sa.Column("amount", sa.Integer, nullable=False),
     sa.ForeignKeyConstraint(
-        ["provider_id", "resource_class"],
-        ["inventories.provider_id", "inventories.resource_class"],
-        onupdate="CASCADE",
+        ["provider_id", "resource_class"], ["inventories.provider_id", "inventories.resource_class"], onupdate="CASCADE"
     ),
     sa.CheckConstraint("amount >= 1", name="amount"),
     sa.Index(None, "provider_id", "resource_class"),

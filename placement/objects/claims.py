@@ -71,13 +71,7 @@ def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> 
         workload = old.workload if claim.workload is UNSET else claim.workload
         after.append(
             Consumer(
-                old.uuid,
-                old.generation + 1,
-                claim.owner,
-                consumer_type,
-                workload,
-                old.stands_in_for,
-                claim.amounts,
+                old.uuid, old.generation + 1, claim.owner, consumer_type, workload, old.stands_in_for, claim.amounts
             )
         )
     return after

@@ -17,9 +17,7 @@ class Quota(Struct, frozen=True):
     breadth_first: bool = True
 
 
-def collect(
-    streams: Iterable[Iterator[Candidate]], request: Request, quota: Quota
-) -> tuple[list[Candidate], bool]:
+def collect(streams: Iterable[Iterator[Candidate]], request: Request, quota: Quota) -> tuple[list[Candidate], bool]:
     """Draw on each anchor's stream as little as will do. Also says whether the cap cut the answer."""
     cap, limit = quota.cap or _default_cap(request), quota.limit
     found: list[Candidate] = []

@@ -77,9 +77,7 @@ def is_oversubscribed(demand: Demand, puzzle: Puzzle) -> bool:
     rooms = dict(zip(demand.most, puzzle.rooms, strict=True))
     for scope in {*puzzle.options, ANY}:
         confined = [
-            (b, options)
-            for b, options in zip(demand.bundles, puzzle.options, strict=True)
-            if not options & ~scope
+            (b, options) for b, options in zip(demand.bundles, puzzle.options, strict=True) if not options & ~scope
         ]
         isolated = [options for bundle, options in confined if bundle.isolated for _ in bundle.suffixes]
         if len(isolated) > reduce(or_, isolated, 0).bit_count():
@@ -97,6 +95,5 @@ def _lacks_room(name: str, confined: list[tuple[Bundle, int]], rooms: tuple[int,
             providers |= options
     free = [rooms[provider] for provider in members(providers)]
     return sum(amounts) > sum(free) or any(
-        sum(amount // unit for amount in amounts) > sum(room // unit for room in free)
-        for unit in set(amounts)
+        sum(amount // unit for amount in amounts) > sum(room // unit for room in free) for unit in set(amounts)
     )

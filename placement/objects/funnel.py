@@ -70,12 +70,7 @@ def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
     classes = [name for group in slots for name, _ in group.resources]
     if summed := sorted({name for name in classes if classes.count(name) > 1}):
         asked = ",".join(f"{name}:{request.totals[name]}" for name in summed)
-        yield Stage(
-            "summed_capacity",
-            f"summed capacity={asked}",
-            f"lack {asked} for all groups at once",
-            so_far,
-        )
+        yield Stage("summed_capacity", f"summed capacity={asked}", f"lack {asked} for all groups at once", so_far)
     so_far = replace(so_far, groups=request.groups)
     if required := request.unsuffixed.required:
         text = "&".join(f"required={_any_of(any_of)}" for any_of in required)

@@ -12,9 +12,7 @@ CUSTOM_PREFIX = "CUSTOM_"
 # How a consumer without a type reads.
 UNKNOWN_TYPE = "unknown"
 
-_UUID = re.compile(
-    r"(?:urn:uuid:)?\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"
-)
+_UUID = re.compile(r"(?:urn:uuid:)?\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?")
 
 
 def canonical_uuid(text: str) -> str | None:

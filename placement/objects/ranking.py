@@ -24,11 +24,7 @@ def sort_by_rank(candidates: list[Candidate], best_first: bool = True) -> None:
 
 class Ranker:
     def __init__(
-        self,
-        matcher: Matcher,
-        weighers: Sequence[tuple[Weigher, float]],
-        context: Context,
-        affinity: Affinity,
+        self, matcher: Matcher, weighers: Sequence[tuple[Weigher, float]], context: Context, affinity: Affinity
     ) -> None:
         self.matcher, self.weighers, self.context, self.affinity = matcher, weighers, context, affinity
 

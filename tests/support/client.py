@@ -99,9 +99,7 @@ class Client:
 
     def pool(self, name, inventories, aggregates, *, parent=None, traits=()):
         """Create a provider that shares its inventory with the members of `aggregates`."""
-        return self.provider(
-            name, inventories, parent=parent, traits=[SHARES, *traits], aggregates=aggregates
-        )
+        return self.provider(name, inventories, parent=parent, traits=[SHARES, *traits], aggregates=aggregates)
 
     def generation(self, provider):
         return self.read(f"/resource_providers/{provider}")["generation"]

@@ -77,9 +77,7 @@ class Service:
         command = [self.bin / "placement-manage", "--config-file", self.config_file, *arguments]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         if check and result.returncode:
-            raise RuntimeError(
-                f"{arguments} exited with {result.returncode}:\n{result.stdout}{result.stderr}"
-            )
+            raise RuntimeError(f"{arguments} exited with {result.returncode}:\n{result.stdout}{result.stderr}")
         return result
 
     def start(self):

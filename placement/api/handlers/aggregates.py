@@ -32,9 +32,7 @@ def replace_all(call: Call, uuid: str) -> Reply:
         names, generation = body.aggregates, body.resource_provider_generation or 0
     else:
         names = call.body(list[str])
-    return _reply(
-        call, call.database.write(labels.set_aggregates, uuid, uuids_in(names, "$.aggregates"), generation)
-    )
+    return _reply(call, call.database.write(labels.set_aggregates, uuid, uuids_in(names, "$.aggregates"), generation))
 
 
 def _reply(call: Call, found: labels.Labels) -> Reply:

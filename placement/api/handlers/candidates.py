@@ -18,15 +18,9 @@ LOG = logging.getLogger(__name__)
 
 PARAMETERS = (
     *REQUEST_PARAMETERS,
-    Parameter(
-        "limit", "The most candidates to return.", Feature.CANDIDATE_LIMIT, {"type": "integer", "minimum": 1}
-    ),
-    Parameter(
-        "explain", "Explain the answer even if it is not empty.", Feature.EXPLANATIONS, {"type": "boolean"}
-    ),
-    Parameter(
-        "order", "Rank by spread, pack, random or an installed weigher, before limit.", Feature.SCHEDULING
-    ),
+    Parameter("limit", "The most candidates to return.", Feature.CANDIDATE_LIMIT, {"type": "integer", "minimum": 1}),
+    Parameter("explain", "Explain the answer even if it is not empty.", Feature.EXPLANATIONS, {"type": "boolean"}),
+    Parameter("order", "Rank by spread, pack, random or an installed weigher, before limit.", Feature.SCHEDULING),
     Parameter("replacing", "Count what this consumer holds as free.", Feature.SCHEDULING, UUID_SCHEMA),
     Parameter(
         "workload",
@@ -51,19 +45,12 @@ def index(call: Call) -> Reply:
     """Find the ways in which the fleet can meet a request."""
     arguments, service = call.arguments(), call.service
     limits = [as_positive("limit", value) for value in arguments.tolerated_repeats("limit")]
-    query, quota = (
-        parse_query(arguments, service.scheduler),
-        service.scheduler.quota(next(iter(limits), None)),
-    )
+    query, quota = (parse_query(arguments, service.scheduler), service.scheduler.quota(next(iter(limits), None)))
     always_explain = bool(arguments.flag("explain"))
-    answer = call.database.snapshot(
-        answering.answer, service.cache, query, quota, service.random(), always_explain
-    )
+    answer = call.database.snapshot(answering.answer, service.cache, query, quota, service.random(), always_explain)
     if answer.explanation and not answer.found:
         LOG.info("No allocation candidates: %s", one_line(answer.explanation.message))
         metrics.EMPTY_SEARCHES.labels(answer.cause).inc()
     if answer.truncated:
         LOG.warning("The answer was cut at %d candidates by max_allocation_candidates.", len(answer.found))
-    return Reply(
-        encode_answer(answer.found, answer.stored, call.version, answer.explanation, answer.truncated)
-    )
+    return Reply(encode_answer(answer.found, answer.stored, call.version, answer.explanation, answer.truncated))

@@ -29,9 +29,7 @@ PARAMETERS = (
         schema=TYPE_SCHEMA,
     ),
     Parameter(
-        "workload",
-        "Only consumers with this workload.",
-        schema={"type": "string", "pattern": f"^{LABEL_PATTERN}$"},
+        "workload", "Only consumers with this workload.", schema={"type": "string", "pattern": f"^{LABEL_PATTERN}$"}
     ),
     Parameter("in_tree", "Only consumers that hold something in the tree of this provider.", schema=UUID_SCHEMA),
     Parameter("older_than", "Only consumers created at least this many seconds ago.", schema=_SECONDS),

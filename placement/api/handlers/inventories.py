@@ -51,10 +51,7 @@ def replace_all(call: Call, uuid: str) -> Reply:
     uuid, body = provider_in_path(uuid), call.body(Inventories)
     specs = specs_of(body, call.version)
     return Reply(
-        _all(
-            call.database.write(inventories.replace_all, uuid, specs, body.resource_provider_generation),
-            specs,
-        )
+        _all(call.database.write(inventories.replace_all, uuid, specs, body.resource_provider_generation), specs)
     )
 
 
@@ -78,9 +75,7 @@ def show(call: Call, uuid: str, resource_class: str) -> Reply:
     found = call.database.read(inventories.read, provider_in_path(uuid))
     if resource_class not in found.specs:
         raise NotFound(f"No inventory of class {resource_class} for {uuid}.")
-    return Reply(
-        _one(found.generation, found.specs[resource_class]), changed_at=found.changed_at[resource_class]
-    )
+    return Reply(_one(found.generation, found.specs[resource_class]), changed_at=found.changed_at[resource_class])
 
 
 def update(call: Call, uuid: str, resource_class: str) -> Reply:
@@ -101,9 +96,7 @@ def delete(call: Call, uuid: str, resource_class: str) -> Reply:
 
 
 def specs_of(body: Inventories, version: Version) -> dict[str, InventorySpec]:
-    return {
-        name: _spec(name, one, version) for name, one in by_class(body.inventories, "$.inventories").items()
-    }
+    return {name: _spec(name, one, version) for name, one in by_class(body.inventories, "$.inventories").items()}
 
 
 def _spec(name: str, body: Inventory, version: Version) -> InventorySpec:

@@ -27,9 +27,7 @@ def _holdings() -> sa.Executable:
     amounts = bulk.joined_by_commas(*allocation["resource_provider_id", "resource_class_id", "used"])
     held = (
         sa.select(
-            allocation.consumer_id,
-            amounts.label("amounts"),
-            sa.func.min(allocation.created_at).label("created_at"),
+            allocation.consumer_id, amounts.label("amounts"), sa.func.min(allocation.created_at).label("created_at")
         )
         .group_by(allocation.consumer_id)
         .subquery()
