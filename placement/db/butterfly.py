@@ -53,7 +53,7 @@ class Butterfly(Struct, frozen=True):
         )
         return sa.or_(*(anchor.in_(wing.select(wing.anchor).distinct()) for wing in across), is_met)
 
-    def stock_within_reach(self, filters: Group, name: str) -> sa.CompoundSelect[Any]:
+    def stock_within_reach(self, filters: Group, name: str) -> sa.CompoundSelect[*tuple[Any, ...]]:
         """Rows of free amount, unit limits, and the anchors that reach such an inventory, joined by commas."""
         rows = _stock
         provider, stock = rows.c.provider_id, stock_of(rows, self.freed)

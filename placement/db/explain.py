@@ -108,7 +108,7 @@ class _Explainer:
         left = self._passing(self._stages[number - 1].request) if number else None
         rows = self._search.connection.execute(self._search.butterfly.stock_within_reach(filters, name))
         return [
-            Stock(int(free), 0, *units)
-            for free, *units, anchors in rows
+            Stock(int(free), 0, min_unit, max_unit, step_size)
+            for free, min_unit, max_unit, step_size, anchors in rows
             if left is None or not left.isdisjoint(ids_in(anchors))
         ]
