@@ -23,11 +23,12 @@ def open_database(make_database, engine_name):
 
 
 def describe(connection):
-    """What Alembic's comparison leaves out: primary keys, checks and collations."""
+    """What Alembic's comparison leaves out: primary keys, what indexes include, checks and collations."""
     inspector = sa.inspect(connection)
     return {
         table: (
-            inspector.get_pk_constraint(table)["constrained_columns"],
+            inspector.get_pk_constraint(table),
+            [index for index in inspector.get_indexes(table) if index["name"].startswith("ix_")],
             sorted((check["name"], check["sqltext"]) for check in inspector.get_check_constraints(table)),
             {column["name"]: getattr(column["type"], "collation", None) for column in inspector.get_columns(table)},
         )

@@ -36,10 +36,14 @@ def _provider_and_root() -> list[Any]:
 
 def _create(table: str, *parts: Any, indexes: tuple[tuple[str, ...], ...] = ()) -> None:
     op.create_table(table, *parts, if_not_exists=True)
-    present = {index["name"] for index in sa.inspect(op.get_bind()).get_indexes(table)}
     for columns in indexes:
-        if (name := "_".join(["ix", table, *columns])) not in present:
-            op.create_index(name, table, list(columns))
+        _index(table, *columns)
+
+
+def _index(table: str, *columns: str, **options: Any) -> None:
+    name = "_".join(["ix", table, *columns])
+    if not sa.inspect(op.get_bind()).has_index(table, name):
+        op.create_index(name, table, list(columns), **options)
 
 
 def upgrade() -> None:
@@ -98,8 +102,9 @@ def upgrade() -> None:
         sa.Column("stands_in_for", ExactText(36)),
         _required("generation", sa.BigInteger),
         *_times(),
-        indexes=(("project_id", "user_id"), ("workload",), ("stands_in_for",)),
+        indexes=(("workload",), ("stands_in_for",)),
     )
+    _index("consumers", "project_id", "user_id", postgresql_include=["uuid", "consumer_type"])
     _create(
         "allocations",
         _key("consumer_uuid", ExactText(36), sa.ForeignKey("consumers.uuid")),
@@ -111,6 +116,7 @@ def upgrade() -> None:
             ["inventories.provider_id", "inventories.resource_class"],
             onupdate="CASCADE",
         ),
+        sa.PrimaryKeyConstraint("consumer_uuid", "provider_id", "resource_class", postgresql_include=["amount"]),
         sa.CheckConstraint("amount >= 1", name="amount"),
         indexes=(("provider_id", "resource_class"),),
     )

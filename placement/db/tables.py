@@ -142,7 +142,8 @@ consumers = sa.Table(
     sa.Column("stands_in_for", ExactText(36), index=True),
     sa.Column("generation", sa.BigInteger, nullable=False),
     *_times(),
-    sa.Index(None, "project_id", "user_id"),
+    # With what this and the allocations' key include, a project's usages are read from indexes alone.
+    sa.Index(None, "project_id", "user_id", postgresql_include=["uuid", "consumer_type"]),
 )
 
 allocations = sa.Table(
@@ -155,6 +156,7 @@ allocations = sa.Table(
     sa.ForeignKeyConstraint(
         ["provider_id", "resource_class"], ["inventories.provider_id", "inventories.resource_class"], onupdate="CASCADE"
     ),
+    sa.PrimaryKeyConstraint("consumer_uuid", "provider_id", "resource_class", postgresql_include=["amount"]),
     sa.CheckConstraint("amount >= 1", name="amount"),
     sa.Index(None, "provider_id", "resource_class"),
 )
