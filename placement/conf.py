@@ -8,6 +8,7 @@ from pathlib import Path
 from oslo_config import cfg, iniparser, types
 from oslo_log import log
 
+from placement.objects.claims import Owner
 from placement.objects.errors import BadSetup
 
 _NO_OWNER = "00000000-0000-0000-0000-000000000000"
@@ -132,6 +133,11 @@ cfg.ConfigParser.parse = _parse_as_utf8  # type: ignore[method-assign, assignmen
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
     return list(_OPTIONS.items())
+
+
+def unknown_owner(conf: cfg.ConfigOpts) -> Owner:
+    """For a consumer that names no project or user."""
+    return Owner(conf.placement.incomplete_consumer_project_id, conf.placement.incomplete_consumer_user_id)
 
 
 def load(

@@ -100,20 +100,20 @@ class _Resource:
         allow = {"allow": ", ".join(self._operations)}
         if operation and operation.since:
             detail = f"{request.method} {operation.path} needs microversion {operation.since.version}."
-            is_405 = operation.since is Feature.DELETE_ALL_INVENTORIES
-            raise HttpError(405, detail, allow) if is_405 else HttpError(404, detail)
+            if operation.since is Feature.DELETE_ALL_INVENTORIES:  # the protocol's one exception
+                raise HttpError(405, detail, allow)
+            raise HttpError(404, detail)
         raise HttpError(405, f"The method {request.method} is not allowed for this resource.", allow)
 
 
 def _check_media_types(call: Call) -> None:
     operation, request = call.operation, call.request
+    answers_json = operation.method == "GET" and operation.answer and operation.needs_database
     if operation.body or operation.body_until not in call.version:
         media_type = (request.content_type or "").partition(";")[0].strip().lower()
         if media_type != falcon.MEDIA_JSON:
             raise HttpError(415, f"The media type {media_type or None} is not supported, use application/json.")
-    elif (
-        operation.method == "GET" and operation.answer and operation.needs_database and not media.accepts_json(request)
-    ):
+    elif answers_json and not media.accepts_json(request):
         raise HttpError(406, "Only application/json is provided.")
 
 
@@ -144,7 +144,8 @@ def _refuse(request: falcon.Request, response: falcon.Response, error: Exception
     if isinstance(error, falcon.HTTPError):
         error = HttpError(error.status_code, error.description or error.title)
     elif isinstance(error, ClaimRefused | NoValidHost):
-        metrics.REFUSED_CLAIMS.labels(errors.classify(error)[1].removeprefix("placement.")).inc()
+        _, code = errors.classify(error)
+        metrics.REFUSED_CLAIMS.labels(code.removeprefix("placement.")).inc()
     elif not isinstance(error, PlacementError):
         LOG.error("An unexpected error.", exc_info=error)
     errors.render(error, request, response, request.env.get(VERSION, OLDEST), request.env[CONTEXT].request_id)

@@ -44,7 +44,7 @@ LABEL_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.:-]{0,254}"  # the name of a workload or
 Label = Annotated[str, matching(LABEL_PATTERN, 255)]
 
 _CLASS_NAME = re.compile("[A-Z0-9_]{1,255}")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # NUL, and lone surrogates
 
 
 def invalid(problem: str) -> BadInput:
@@ -146,5 +146,5 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _check_text(field: str, value: object) -> None:
     for item in value if isinstance(value, list) else (value,):
-        if isinstance(item, str) and _UNSTORABLE.search(item):
+        if isinstance(item, str) and UNSTORABLE.search(item):
             raise invalid(f"text may not hold NUL or a lone surrogate - at `{field}`")

@@ -74,9 +74,10 @@ def encode_answer(
         summaries = [tree.encoded or _encode_tree(tree, version) for tree in _trees_named(found, stored)]
     else:
         summaries = _providers_used(found, version)
-    between = [b","] * (2 * len(summaries) - 1)
-    between[::2] = summaries
-    pieces += between
+    # Joining the summaries first would copy most of the answer twice.
+    with_commas = [b","] * (2 * len(summaries) - 1)
+    with_commas[::2] = summaries
+    pieces += with_commas
     pieces.append(b"}")
     if Feature.EXPLANATIONS in version:
         pieces += [b',"explanation":', _encode(explanation)] if explanation else []
@@ -128,8 +129,8 @@ def _encode_tree(tree: Tree, version: Version) -> bytes:
     uuids: dict[int | None, str] = {provider.id: provider.uuid for provider in tree.providers}
     summaries = {provider.uuid: _summary(provider, provider.inventories, version) for provider in tree.providers}
     for provider, summary in zip(tree.providers, summaries.values(), strict=True):
-        summary.parent_provider_uuid, summary.root_provider_uuid = (uuids.get(provider.parent_id), tree.root.uuid)
-    encoded = tree.encoded = _encode(summaries)[1:-1]
+        summary.parent_provider_uuid, summary.root_provider_uuid = uuids.get(provider.parent_id), tree.root.uuid
+    encoded = tree.encoded = _encode(summaries)[1:-1]  # without the braces
     return encoded
 
 

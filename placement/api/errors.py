@@ -2,7 +2,7 @@
 
 import html
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import falcon
 import msgspec
@@ -16,6 +16,7 @@ from placement.objects.explanation import Explanation, NoValidHost
 
 _LONGEST_DETAIL = 2000
 _RETRY_AFTER_SECONDS = 2
+_UNDEFINED = "undefined_code"
 
 
 class HttpError(errors.PlacementError):
@@ -26,49 +27,56 @@ class HttpError(errors.PlacementError):
         self.status, self.headers = status, headers or {}
 
 
-# The nearest base class decides. A feature marks a code that earlier versions do not give.
-_ANSWERS: dict[type[Exception], tuple[int, str | None, Feature | None]] = {
-    Exception: (500, None, None),
-    errors.BadInput: (400, None, None),
-    errors.BadQueryValue: (400, "query.bad_value", None),
-    errors.MissingQueryValue: (400, "query.missing_value", None),
-    errors.RepeatedParameter: (400, "query.duplicate_key", None),
-    errors.ProviderUnknown: (400, "resource_provider.not_found", None),
-    errors.SearchTooHard: (400, "query.too_hard", None),
-    errors.NotFound: (404, None, None),
-    UnknownVersion: (406, None, None),
-    errors.Conflict: (409, None, None),
-    errors.StaleGeneration: (409, "concurrent_update", None),
-    errors.DuplicateProvider: (409, "duplicate_name", None),
-    errors.ProviderInUse: (409, "resource_provider.inuse", None),
-    errors.ProviderHasChildren: (409, "resource_provider.cannot_delete_parent", None),
-    errors.InventoryInUse: (409, "inventory.inuse", None),
-    errors.CapacityExceeded: (409, "capacity_exceeded", Feature.EXPLANATIONS),
-    errors.UnitConstraint: (409, "unit_constraint", Feature.EXPLANATIONS),
-    errors.InventoryMissing: (409, "inventory.missing", Feature.EXPLANATIONS),
-    errors.AffinityViolation: (409, "affinity_violation", None),
-    NoValidHost: (409, "no_valid_host", Feature.SCHEDULING),
-    errors.Unavailable: (503, None, None),
-    errors.BadSetup: (503, None, None),
-}
+class _Answer(NamedTuple):
+    status: int
+    code: str = _UNDEFINED
+    meaning: str = "Any error that has no code of its own. `detail` names the cause."
+    since: Feature | None = None  # earlier versions give the undefined code
 
-_MEANINGS = {
-    "undefined_code": "Any error that has no code of its own. `detail` names the cause.",
-    "query.bad_value": "Parameters of a search contradict each other.",
-    "query.missing_value": "A search asks for no resources.",
-    "query.duplicate_key": "A parameter that takes one value is repeated.",
-    "query.too_hard": "A search would take more work than `[placement] max_search_steps` allows.",
-    "resource_provider.not_found": "The body names a provider that does not exist.",
-    "concurrent_update": "A generation is stale. Read again, and send again.",
-    "duplicate_name": "Another provider has this name or UUID.",
-    "resource_provider.inuse": "The provider has allocations, so it cannot be deleted.",
-    "resource_provider.cannot_delete_parent": "The provider has children, so it cannot be deleted.",
-    "inventory.inuse": "The inventory has allocations, so it cannot be removed.",
-    "capacity_exceeded": "A claim asks for more than is free.",
-    "unit_constraint": "A claim's amount breaks `min_unit`, `max_unit` or `step_size`.",
-    "inventory.missing": "A claim names a class that the provider does not have.",
-    "affinity_violation": "A claim would break a hard affinity rule.",
-    "no_valid_host": "The consumers of a POST /placements do not all fit. `explanation` says why.",
+
+# The nearest base class decides.
+_ANSWERS: dict[type[Exception], _Answer] = {
+    Exception: _Answer(500),
+    errors.BadInput: _Answer(400),
+    errors.BadQueryValue: _Answer(400, "query.bad_value", "Parameters of a search contradict each other."),
+    errors.MissingQueryValue: _Answer(400, "query.missing_value", "A search asks for no resources."),
+    errors.RepeatedParameter: _Answer(400, "query.duplicate_key", "A parameter that takes one value is repeated."),
+    errors.ProviderUnknown: _Answer(
+        400, "resource_provider.not_found", "The body names a provider that does not exist."
+    ),
+    errors.SearchTooHard: _Answer(
+        400, "query.too_hard", "A search would take more work than `[placement] max_search_steps` allows."
+    ),
+    errors.NotFound: _Answer(404),
+    UnknownVersion: _Answer(406),
+    errors.Conflict: _Answer(409),
+    errors.StaleGeneration: _Answer(409, "concurrent_update", "A generation is stale. Read again, and send again."),
+    errors.DuplicateProvider: _Answer(409, "duplicate_name", "Another provider has this name or UUID."),
+    errors.ProviderInUse: _Answer(
+        409, "resource_provider.inuse", "The provider has allocations, so it cannot be deleted."
+    ),
+    errors.ProviderHasChildren: _Answer(
+        409, "resource_provider.cannot_delete_parent", "The provider has children, so it cannot be deleted."
+    ),
+    errors.InventoryInUse: _Answer(409, "inventory.inuse", "The inventory has allocations, so it cannot be removed."),
+    errors.CapacityExceeded: _Answer(
+        409, "capacity_exceeded", "A claim asks for more than is free.", Feature.EXPLANATIONS
+    ),
+    errors.UnitConstraint: _Answer(
+        409, "unit_constraint", "A claim's amount breaks `min_unit`, `max_unit` or `step_size`.", Feature.EXPLANATIONS
+    ),
+    errors.InventoryMissing: _Answer(
+        409, "inventory.missing", "A claim names a class that the provider does not have.", Feature.EXPLANATIONS
+    ),
+    errors.AffinityViolation: _Answer(409, "affinity_violation", "A claim would break a hard affinity rule."),
+    NoValidHost: _Answer(
+        409,
+        "no_valid_host",
+        "The consumers of a POST /placements do not all fit. `explanation` says why.",
+        Feature.SCHEDULING,
+    ),
+    errors.Unavailable: _Answer(503),
+    errors.BadSetup: _Answer(503),
 }
 
 
@@ -90,18 +98,19 @@ class Errors(Struct):
 
 def classify(error: Exception, version: Version = LATEST) -> tuple[int, str]:
     """The status and the code."""
-    status, code, feature = next(_ANSWERS[kind] for kind in type(error).__mro__ if kind in _ANSWERS)
-    code = code if code and feature in version else "undefined_code"
-    return error.status if isinstance(error, HttpError) else status, f"placement.{code}"
+    answer = next(_ANSWERS[kind] for kind in type(error).__mro__ if kind in _ANSWERS)
+    code = answer.code if answer.since in version else _UNDEFINED
+    return error.status if isinstance(error, HttpError) else answer.status, f"placement.{code}"
 
 
 def list_codes() -> list[tuple[str, int | None, Feature, str]]:
     """For the API reference: each code, its status, the feature that brought it and its meaning."""
-    answers = [*(answer for answer in _ANSWERS.values() if answer[1]), (None, "undefined_code", None)]
-    return [
-        (f"placement.{code}", status, feature or Feature.ERROR_CODES, _MEANINGS[str(code)])
-        for status, code, feature in answers
+    codes: list[tuple[str, int | None, Feature, str]] = [
+        (f"placement.{code}", status, feature or Feature.ERROR_CODES, meaning)
+        for status, code, meaning, feature in _ANSWERS.values()
+        if code != _UNDEFINED
     ]
+    return [*codes, (f"placement.{_UNDEFINED}", None, Feature.ERROR_CODES, _ANSWERS[Exception].meaning)]
 
 
 def render(
@@ -128,7 +137,7 @@ def one_line(text: str) -> str:
     return shown if shown.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown)
 
 
-def _in_accepted_type(body: Error, request: falcon.Request) -> tuple[str, Any]:
+def _in_accepted_type(body: Error, request: falcon.Request) -> tuple[str, bytes]:
     heading = f"{body.status} {body.title}"
     media_type = media.error_type(request)
     if media_type == media.JSON:

@@ -2,7 +2,7 @@
 
 import re
 
-from placement.api.parameters import Arguments, Parameter, as_choice, as_uuid, invalid
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_choice, as_uuid, invalid
 from placement.api.versions import Feature
 from placement.objects.errors import BadInput, BadQueryValue, MissingQueryValue
 from placement.objects.request import Group, Request, Resources
@@ -16,13 +16,13 @@ MAX_AGGREGATES_PER_GROUP = 1000
 _MAX_AMOUNT = 2**63 - 1
 _RESOURCE = re.compile(r"\s*([^:\s]+)\s*:\s*([+-]?[0-9]{1,30})\s*")
 
+# Sets of which each must give one name, and the forbidden names.
 Clauses = tuple[tuple[frozenset[str], ...], frozenset[str]]
 
 RESOURCES = "Amounts, as VCPU:2,MEMORY_MB:4096."
 REQUIRED = "Traits: A,B for all, !A for none (from 1.22), in:A,B for any (from 1.39, when it may be repeated)."
 MEMBER_OF = "Aggregates: a UUID, in:A,B for any, ! or !in: for none (from 1.32). It may be repeated from 1.24."
 IN_TREE = "Only providers in the same tree as the one with this UUID."
-UUID_SCHEMA = {"type": "string", "format": "uuid"}
 
 REQUEST_PARAMETERS = (
     Parameter("resources", RESOURCES, takes_suffix=True),
@@ -49,7 +49,9 @@ def parse_request(arguments: Arguments) -> Request:
     version = arguments.version
     _at_most(len(arguments.suffixes), MAX_GROUPS, "groups")
     one_membership = Feature.ONE_MEMBERSHIP in version
-    groups = tuple(parse_group(arguments, suffix, one_membership or not suffix) for suffix in arguments.suffixes)
+    groups = tuple(
+        parse_group(arguments, suffix, spans_root=one_membership or not suffix) for suffix in arguments.suffixes
+    )
     _check_some_resources(arguments, groups)
     same_subtree = _same_subtree(arguments, {group.suffix for group in groups})
     _at_most(sum(group.filter_count for group in groups) + len(same_subtree), MAX_FILTERS, "filters")
@@ -146,7 +148,7 @@ def _aggregates(arguments: Arguments, key: str) -> Clauses:
 
 def parse_root_required(arguments: Arguments) -> Group:
     key = "root_required"
-    arguments.one(key)
+    arguments.one(key)  # refuses a repeat
     required, forbidden = _traits(arguments, key, arguments.all(key), Feature.ANY_ROOT_TRAITS in arguments.version)
     root = Group(required=required, forbidden=forbidden)
     _check_conflicts(root, key, BadQueryValue)

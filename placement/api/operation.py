@@ -1,8 +1,9 @@
 """What a handler is given and gives back, and how the route table describes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -29,6 +30,11 @@ class Reply(Struct):
 
 
 NO_CONTENT = Reply(status=204)
+
+
+def latest_change(rows: Iterable[Sequence[Any]]) -> datetime | None:
+    """Of rows whose last column is their time of change."""
+    return max(map(itemgetter(-1), rows), default=None)
 
 
 @dataclass(frozen=True)

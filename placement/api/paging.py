@@ -5,10 +5,9 @@ from urllib.parse import parse_qsl, urlencode
 
 from msgspec import UNSET, Meta, UnsetType
 
-from placement.api.filters import UUID_SCHEMA
 from placement.api.handlers.root import Link
 from placement.api.operation import Call
-from placement.api.parameters import Arguments, Parameter, as_positive, invalid
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_positive, invalid
 from placement.api.versions import Feature
 from placement.db.listing import Page
 
@@ -40,6 +39,6 @@ def cut(call: Call, page: Page, items: list[Any]) -> tuple[list[Any], list[Link]
     """The items that belong on the page and, if there was one more, the link to the next."""
     if page.limit is None or len(items) <= page.limit:
         return items, UNSET
-    kept = [pair for pair in parse_qsl(call.query_string, keep_blank_values=True) if pair[0] != "marker"]
+    kept = [(key, value) for key, value in parse_qsl(call.query_string, keep_blank_values=True) if key != "marker"]
     query = urlencode([*kept, ("marker", items[page.limit - 1].uuid)], safe=":,")
     return items[: page.limit], [Link("next", f"{call.href(call.operation.path)}?{query}")]

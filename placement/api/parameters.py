@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
 
-from placement.api.bodies import LABEL_PATTERN
+from placement.api.bodies import LABEL_PATTERN, UNSTORABLE
 from placement.api.errors import HttpError
 from placement.api.versions import Feature, Version
 from placement.objects.errors import BadInput, RepeatedParameter
 from placement.objects.names import canonical_uuid
 
 MAX_QUERY_BYTES = 65_536
+UUID_SCHEMA = {"type": "string", "format": "uuid"}
+LABEL_SCHEMA = {"type": "string", "pattern": f"^{LABEL_PATTERN}$"}
 _NUMBERED = re.compile("[1-9][0-9]{0,63}")
 _NAMED = re.compile("[a-zA-Z0-9_-]{1,64}")
 _POSITIVE = re.compile("[1-9][0-9]{0,30}")
@@ -46,7 +48,7 @@ class Arguments:
         for key, value in parse_qsl(text, keep_blank_values=True, errors="surrogateescape"):
             if key not in known or known[key].takes_suffix:
                 self.suffixes[self._suffix_of(key, known)] = None
-            if re.search("[\0\ud800-\udfff]", value):
+            if UNSTORABLE.search(value):
                 raise invalid(f"the value of {key} holds NUL, or is not UTF-8.")
             self._values.setdefault(key, []).append(value)
         for name, parameter in known.items():
@@ -69,7 +71,7 @@ class Arguments:
     def tolerated_repeats(self, key: str) -> list[str]:
         """For the few parameters whose repeats were never refused before."""
         if Feature.STRICT_INPUT in self.version:
-            self.one(key)
+            self.one(key)  # refuses a repeat
         return self.all(key)
 
     def uuid(self, key: str) -> str | None:

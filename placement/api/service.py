@@ -8,11 +8,11 @@ from oslo_config import cfg
 
 from placement.api.policy import Policy
 from placement.api.scheduler import Scheduler
+from placement.conf import unknown_owner
 from placement.db import schema
 from placement.db.cache import FleetCache
 from placement.db.catalog import add_standard_names
 from placement.db.database import Database
-from placement.objects.claims import Owner
 from placement.objects.errors import Unavailable
 
 LOG = logging.getLogger(__name__)
@@ -25,9 +25,7 @@ class Service:
         self.cache = FleetCache(conf.placement.cached_providers)
         self.scheduler = Scheduler(conf)
         self.policy = Policy(conf)
-        self.unknown_owner = Owner(
-            conf.placement.incomplete_consumer_project_id, conf.placement.incomplete_consumer_user_id
-        )
+        self.unknown_owner = unknown_owner(conf)
         self._seeds = None if seed is None else Random(seed)
         self._is_ready = False
         self._may_sync = conf.placement_database.sync_on_startup

@@ -41,7 +41,7 @@ class Feature(Enum):
     FULLY_RESERVED = 26, "All of an inventory may be reserved."
     ALL_CLASSES_IN_SUMMARIES = 27, "Summaries show every class, not only the requested ones."
     CONSUMER_GENERATION = 28, "Consumers have generations, and PUT can empty one."
-    NESTED_CANDIDATES = (29, "A candidate may use several providers of a tree, and summaries cover whole trees.")
+    NESTED_CANDIDATES = 29, "A candidate may use several providers of a tree, and summaries cover whole trees."
     RESHAPER = 30, "Inventories and allocations can be replaced together."
     CANDIDATE_IN_TREE = 31, "Searches take `in_tree`."
     FORBIDDEN_AGGREGATES = 32, "`member_of` takes `!` and `!in:`."
@@ -53,7 +53,7 @@ class Feature(Enum):
     CONSUMER_TYPES = 38, "Consumers have types, and usages are grouped by them."
     ANY_TRAITS = 39, "`required` takes `in:` and may be repeated."
     ONE_MEMBERSHIP = 101, "An aggregate on a root spans its tree, and listings find hosts that use pools."
-    INTERCHANGEABLE_GROUPS = (101, "Identical groups give one candidate, and `group_policy` defaults to isolate.")
+    INTERCHANGEABLE_GROUPS = 101, "Identical groups give one candidate, and `group_policy` defaults to isolate."
     ANY_ROOT_TRAITS = 101, "`root_required` takes `in:`."
     STRICT_INPUT = 101, "Any repeated single value, and an inventory that nothing could fit, is refused."
     EXPLANATIONS = 101, "Empty and truncated answers say so and why, and refused claims have their own codes."

@@ -1,13 +1,11 @@
 """placement-manage db check."""
 
-from contextlib import closing
 from typing import Any
 
 from oslo_config import cfg
 
-from placement.cmd.command import add_command
-from placement.db import integrity, schema
-from placement.db.database import Database
+from placement.cmd.command import add_command, current_database
+from placement.db import integrity
 
 _FAULTS_FOUND = 3  # 1 is any command's failure, and 2 a mistake in its arguments
 
@@ -23,8 +21,7 @@ def check(conf: cfg.ConfigOpts, arguments: Any) -> int:
 
     The service can keep running. Exits 0 if no fault remains, 3 if one does and 1 if it could not check.
     """
-    with closing(Database.from_options(conf.placement_database)) as database:
-        schema.require_current(database)
+    with current_database(conf) as database:
         for fault in integrity.repair(database) if arguments.repair else ():
             print(f"Repaired {fault.subject}: {fault.problem}.")
         faults = integrity.check(database)

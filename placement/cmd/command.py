@@ -1,12 +1,15 @@
-"""What the commands share: reading their arguments, and failing with one clear line."""
+"""What the commands share: reading their arguments, opening the database, and failing with one clear line."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any, NoReturn
 
 from oslo_config import cfg
 
 from placement import conf as configuration
+from placement.db import schema
+from placement.db.database import Database
 from placement.objects.errors import PlacementError, Unavailable
 
 
@@ -27,6 +30,14 @@ def run_subcommand(description: str, add_commands: Callable[[Any], None]) -> int
     conf = configuration.load(sys.argv[1:], [commands], description)
     status: int = conf.command.run(conf, conf.command)
     return status
+
+
+@contextmanager
+def current_database(conf: cfg.ConfigOpts) -> Iterator[Database]:
+    """The configured database, whose schema must be up to date."""
+    with closing(Database.from_options(conf.placement_database)) as database:
+        schema.require_current(database)
+        yield database
 
 
 def add_command(parsers: Any, name: str, function: Callable[[cfg.ConfigOpts, Any], int]) -> Any:

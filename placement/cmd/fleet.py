@@ -3,15 +3,14 @@
 import json
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode
 
 import msgspec
 from oslo_config import cfg
 
-from placement.cmd.command import add_command
-from placement.db import schema
+from placement.cmd.command import add_command, current_database
 from placement.db.database import Database
 from placement.objects.errors import BadInput
 
@@ -89,8 +88,7 @@ def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
 def _database(conf: cfg.ConfigOpts) -> Iterator[Database]:
     from placement.api.errors import one_line
 
-    with closing(Database.from_options(conf.placement_database)) as database:
-        schema.require_current(database)
+    with current_database(conf) as database:
         try:
             yield database
         except BadInput as error:

@@ -3,55 +3,46 @@
 import sys
 from collections import Counter
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from placement.db.transfer.notices import Notice
+from oslo_config import cfg
+
+from placement.cmd.command import add_command
+from placement.conf import unknown_owner
+from placement.db.database import Database
+from placement.db.transfer.notices import Notice
 
 _URL_HELP = "its [placement_database] connection, such as mysql+pymysql://user:password@host/placement"
 
 
-def add_commands(subparsers: Any) -> None:
-    summary = "Copy an OpenStack Placement database into this service's empty one."
-    parser = subparsers.add_parser(
-        "import",
-        help=summary,
-        description=f"{summary} The source is only read. Everything is copied or nothing is, "
-        "and whatever cannot be copied as it stands is listed by name.",
-    )
-    parser.add_argument("url", metavar="URL", help=f"the database to read: {_URL_HELP}")
-    parser.add_argument("--dry-run", action="store_true", help="report what would happen, and write nothing")
-    parser.set_defaults(run=run_import)
-
-    summary = "Copy this service's database into an empty OpenStack Placement one."
-    parser = subparsers.add_parser(
-        "export",
-        help=summary,
-        description=f"{summary} Create its tables with upstream's own `db sync` first. Everything is "
-        "copied or nothing is, and whatever upstream has no place for is listed by name.",
-    )
-    parser.add_argument("url", metavar="URL", help=f"the database to fill: {_URL_HELP}")
-    parser.set_defaults(run=run_export)
+def add_commands(parsers: Any) -> None:
+    importing, exporting = add_command(parsers, "import", run_import), add_command(parsers, "export", run_export)
+    importing.add_argument("url", metavar="URL", help=f"the database to read: {_URL_HELP}")
+    importing.add_argument("--dry-run", action="store_true", help="report what would happen, and write nothing")
+    exporting.add_argument("url", metavar="URL", help=f"the database to fill: {_URL_HELP}")
 
 
-# The imports are inside the functions so that other commands do not wait for them.
+def run_import(conf: cfg.ConfigOpts, arguments: Any) -> int:
+    """Copy an OpenStack Placement database into this service's empty one.
 
+    The source is only read. Everything is copied or nothing is, and whatever cannot be copied as it stands is
+    listed by name.
+    """
+    from placement.db.transfer.importing import import_database  # here, so that other commands start quickly
 
-def run_import(conf: Any, arguments: Any) -> int:
-    from placement.db.database import Database
-    from placement.db.transfer.consumers import Owner
-    from placement.db.transfer.importing import import_database
-
-    owner = Owner(conf.placement.incomplete_consumer_project_id, conf.placement.incomplete_consumer_user_id)
     with closing(Database.from_options(conf.placement_database)) as database, closing(_Terminal()) as report:
-        counts = import_database(database, arguments.url, owner, report, arguments.dry_run)
+        counts = import_database(database, arguments.url, unknown_owner(conf), report, arguments.dry_run)
     report.sum_up(counts)
     print("Dry run: nothing was written." if arguments.dry_run else "Imported. Counts and usages match.")
     return 0
 
 
-def run_export(conf: Any, arguments: Any) -> int:
-    from placement.db.database import Database
+def run_export(conf: cfg.ConfigOpts, arguments: Any) -> int:
+    """Copy this service's database into an empty OpenStack Placement one.
+
+    Create its tables with upstream's own `db sync` first. Everything is copied or nothing is, and whatever
+    upstream has no place for is listed by name.
+    """
     from placement.db.transfer.exporting import export_database
 
     with closing(Database.from_options(conf.placement_database)) as database, closing(_Terminal()) as report:
@@ -77,7 +68,7 @@ class _Terminal:
     def advance(self, rows: int) -> None:
         self._bar.update(rows)
 
-    def note(self, notice: "Notice", subject: str) -> None:
+    def note(self, notice: Notice, subject: str) -> None:
         self._notices[notice] += 1
         if sys.stdout.isatty():
             self._bar.clear()

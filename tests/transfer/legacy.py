@@ -10,9 +10,9 @@ from placement.db import tables
 from placement.db.database import Database
 from placement.db.engine import Settings
 from placement.db.transfer import bulk, connections, upstream
-from placement.db.transfer.consumers import Owner
 from placement.db.transfer.exporting import export_database
 from placement.db.transfer.importing import import_database
+from placement.objects.claims import Owner
 from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 from tests.support.client import SHARES, uuid_of
 

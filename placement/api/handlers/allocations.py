@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from placement.api.bodies import Uuid, since
 from placement.api.handlers.providers import provider_in_path
-from placement.api.operation import Call, Reply
+from placement.api.operation import Call, Reply, latest_change
 from placement.api.versions import Feature
 from placement.db import holdings
 from placement.objects.names import UNKNOWN_TYPE, canonical_uuid
@@ -64,10 +64,9 @@ def on_provider(call: Call, uuid: str) -> Reply:
     shows_times, shows_generations = Feature.CACHE_HEADERS in call.version, Feature.CONSUMER_GENERATION in call.version
     provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid), shows_times)
     held: dict[str, HeldByConsumer] = {}
-    for row in rows:
-        _, consumer, name, amount = row[:4]
+    for _, consumer, name, amount, *generation_and_time in rows:
         if consumer not in held:
-            held[consumer] = HeldByConsumer({}, row[4] if shows_generations else UNSET)
+            held[consumer] = HeldByConsumer({}, generation_and_time[0] if shows_generations else UNSET)
         held[consumer].resources[name] = amount
-    changed_at = max((row[-1] for row in rows), default=None) if shows_times else None
+    changed_at = latest_change(rows) if shows_times else None
     return Reply(ProviderAllocations(held, provider_generation), changed_at=changed_at)

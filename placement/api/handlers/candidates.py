@@ -3,12 +3,11 @@
 import logging
 
 from placement import metrics
-from placement.api.bodies import LABEL_PATTERN
 from placement.api.encoding import encode_answer
 from placement.api.errors import one_line
-from placement.api.filters import REQUEST_PARAMETERS, UUID_SCHEMA, parse_request
+from placement.api.filters import REQUEST_PARAMETERS, parse_request
 from placement.api.operation import Call, Reply
-from placement.api.parameters import Arguments, Parameter, as_label, as_positive
+from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, as_positive
 from placement.api.scheduler import Scheduler
 from placement.api.versions import Feature
 from placement.db import answering
@@ -22,12 +21,7 @@ PARAMETERS = (
     Parameter("explain", "Explain the answer even if it is not empty.", Feature.EXPLANATIONS, {"type": "boolean"}),
     Parameter("order", "Rank by spread, pack, random or an installed weigher, before limit.", Feature.SCHEDULING),
     Parameter("replacing", "Count what this consumer holds as free.", Feature.SCHEDULING, UUID_SCHEMA),
-    Parameter(
-        "workload",
-        "Apply this workload's affinity rules.",
-        Feature.WORKLOADS,
-        {"type": "string", "pattern": f"^{LABEL_PATTERN}$"},
-    ),
+    Parameter("workload", "Apply this workload's affinity rules.", Feature.WORKLOADS, LABEL_SCHEMA),
 )
 
 
@@ -45,7 +39,8 @@ def index(call: Call) -> Reply:
     """Find the ways in which the fleet can meet a request."""
     arguments, service = call.arguments(), call.service
     limits = [as_positive("limit", value) for value in arguments.tolerated_repeats("limit")]
-    query, quota = (parse_query(arguments, service.scheduler), service.scheduler.quota(next(iter(limits), None)))
+    query = parse_query(arguments, service.scheduler)
+    quota = service.scheduler.quota(limits[0] if limits else None)
     always_explain = bool(arguments.flag("explain"))
     answer = call.database.snapshot(answering.answer, service.cache, query, quota, service.random(), always_explain)
     if answer.explanation and not answer.found:

@@ -7,12 +7,11 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from placement.api import paging
-from placement.api.bodies import LABEL_PATTERN, Uuid
+from placement.api.bodies import Uuid
 from placement.api.encoding import Amounts
-from placement.api.filters import UUID_SCHEMA
 from placement.api.handlers.usages import ALL_TYPES, ID_SCHEMA, TYPE_SCHEMA, parse_owner
 from placement.api.operation import Call, Reply
-from placement.api.parameters import Arguments, Parameter, as_label, invalid
+from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, invalid
 from placement.db.consumers import ConsumerFilter, list_consumers
 from placement.objects.names import UNKNOWN_TYPE
 
@@ -28,9 +27,7 @@ PARAMETERS = (
         "Only consumers of this type; `unknown` for those without one; `all` for any.",
         schema=TYPE_SCHEMA,
     ),
-    Parameter(
-        "workload", "Only consumers with this workload.", schema={"type": "string", "pattern": f"^{LABEL_PATTERN}$"}
-    ),
+    Parameter("workload", "Only consumers with this workload.", schema=LABEL_SCHEMA),
     Parameter("in_tree", "Only consumers that hold something in the tree of this provider.", schema=UUID_SCHEMA),
     Parameter("older_than", "Only consumers created at least this many seconds ago.", schema=_SECONDS),
     Parameter("unchanged_for", "Only consumers last written at least this many seconds ago.", schema=_SECONDS),

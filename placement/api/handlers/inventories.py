@@ -50,9 +50,8 @@ def replace_all(call: Call, uuid: str) -> Reply:
     """Replace all of a provider's inventories."""
     uuid, body = provider_in_path(uuid), call.body(Inventories)
     specs = specs_of(body, call.version)
-    return Reply(
-        _all(call.database.write(inventories.replace_all, uuid, specs, body.resource_provider_generation), specs)
-    )
+    generation = call.database.write(inventories.replace_all, uuid, specs, body.resource_provider_generation)
+    return Reply(_all(generation, specs))
 
 
 def delete_all(call: Call, uuid: str) -> Reply:
@@ -82,8 +81,8 @@ def update(call: Call, uuid: str, resource_class: str) -> Reply:
     """Replace one inventory."""
     uuid, body = provider_in_path(uuid), call.body(OneInventory)
     spec = _spec(resource_class, body, call.version)
-    generation = body.resource_provider_generation
-    return Reply(_one(call.database.write(inventories.change, uuid, resource_class, spec, generation), spec))
+    generation = call.database.write(inventories.change, uuid, resource_class, spec, body.resource_provider_generation)
+    return Reply(_one(generation, spec))
 
 
 def delete(call: Call, uuid: str, resource_class: str) -> Reply:

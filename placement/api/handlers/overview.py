@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from placement.api import filters
 from placement.api.bodies import Uuid
 from placement.api.operation import Call, Reply
-from placement.api.parameters import Arguments, Parameter
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter
 from placement.db import overview
 from placement.db.database import Database
 
@@ -21,7 +21,7 @@ CAPACITY_PARAMETERS = (
         "required", "Traits of the provider itself: A,B for all, !A for none, in:A,B for any.", is_repeatable=True
     ),
     Parameter("root_required", "Traits of the provider's host, written as for required."),
-    Parameter("in_tree", filters.IN_TREE, schema=filters.UUID_SCHEMA),
+    Parameter("in_tree", filters.IN_TREE, schema=UUID_SCHEMA),
 )
 
 

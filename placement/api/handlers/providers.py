@@ -10,8 +10,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from placement.api import filters, paging
 from placement.api.bodies import Body, Uuid, since, uuid_in
 from placement.api.handlers.root import Link
-from placement.api.operation import NO_CONTENT, Call, Reply
-from placement.api.parameters import Arguments, Parameter, as_choice
+from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_choice
 from placement.api.versions import LATEST, Feature, Version
 from placement.db import listing, overview, providers
 from placement.db.database import Database
@@ -31,10 +31,10 @@ _PAGING = paging.Paging(default=None, most=1_000_000, since=Feature.BULK_READS)
 
 PARAMETERS = (
     Parameter("name", "Only the provider with this name."),
-    Parameter("uuid", "Only the provider with this UUID.", schema=filters.UUID_SCHEMA),
+    Parameter("uuid", "Only the provider with this UUID.", schema=UUID_SCHEMA),
     Parameter("member_of", filters.MEMBER_OF, Feature.PROVIDERS_BY_AGGREGATE, is_repeatable=True),
     Parameter("resources", filters.RESOURCES, Feature.PROVIDERS_BY_RESOURCES),
-    Parameter("in_tree", filters.IN_TREE, Feature.NESTED_PROVIDERS, filters.UUID_SCHEMA),
+    Parameter("in_tree", filters.IN_TREE, Feature.NESTED_PROVIDERS, UUID_SCHEMA),
     Parameter("required", filters.REQUIRED, Feature.PROVIDERS_BY_TRAIT, is_repeatable=True),
     Parameter(
         "expand",
@@ -103,21 +103,17 @@ def provider_in_path(text: str) -> str:
 def index(call: Call) -> Reply:
     """List resource providers."""
     arguments = call.arguments()
-    one_membership = Feature.ONE_MEMBERSHIP in call.version
-    group = filters.parse_group(arguments, "", spans_root=one_membership)
-    hosts = call.service.scheduler.query(Request((group,))) if one_membership and group.resources else None
-    page = _PAGING.page(arguments)
-    wanted = listing.Listing(group, arguments.verbatim("name"), arguments.uuid("uuid"), hosts, page)
+    wanted = _parse_listing(call, arguments)
     base, changed_at = call.href("/resource_providers/"), None
     if names := _parts_to_expand(call, arguments):
         found = call.database.snapshot(overview.expanded, call.service.cache, wanted, names)
         listed: list[Any] = _expand(*found, base)
     else:
-        run = call.database.snapshot if group.resources or group.traits else call.database.read
+        run = call.database.snapshot if wanted.group.resources or wanted.group.traits else call.database.read
         rows = run(listing.list_providers, call.service.cache, wanted)
         listed = _describe(ResourceProvider, rows, base, call.version)
-        changed_at = max((row[-1] for row in rows), default=None)
-    return Reply(ResourceProviders(*paging.cut(call, page, listed)), changed_at=changed_at)
+        changed_at = latest_change(rows)
+    return Reply(ResourceProviders(*paging.cut(call, wanted.page, listed)), changed_at=changed_at)
 
 
 def read_host(database: Database, name_or_uuid: str) -> Host:
@@ -168,6 +164,14 @@ def _reply(call: Call, provider: providers.ProviderRecord) -> Reply:
     return Reply(described[0], changed_at=provider.changed_at)
 
 
+def _parse_listing(call: Call, arguments: Arguments) -> listing.Listing:
+    one_membership = Feature.ONE_MEMBERSHIP in call.version
+    group = filters.parse_group(arguments, "", spans_root=one_membership)
+    hosts = call.service.scheduler.query(Request((group,))) if one_membership and group.resources else None
+    page = _PAGING.page(arguments)
+    return listing.Listing(group, arguments.verbatim("name"), arguments.uuid("uuid"), hosts, page)
+
+
 def _parts_to_expand(call: Call, arguments: Arguments) -> set[str]:
     text = arguments.one("expand")
     listed = [] if text is None else text.lower().split(",")
@@ -179,9 +183,9 @@ def _parts_to_expand(call: Call, arguments: Arguments) -> set[str]:
 
 def _expand(rows: Sequence[Any], parts: overview.Parts, base: str) -> list[ExpandedProvider]:
     described = _describe(ExpandedProvider, rows, base, LATEST)
-    for name, values in parts.items():
-        for row, provider in zip(rows, described, strict=True):
-            setattr(provider, name, values[row[0]])
+    for (provider_id, *_), provider in zip(rows, described, strict=True):
+        for name, values in parts.items():
+            setattr(provider, name, values[provider_id])
     return described
 
 

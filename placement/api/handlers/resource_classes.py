@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from placement.api.bodies import Body, CustomName, convert
 from placement.api.handlers.root import Link
-from placement.api.operation import NO_CONTENT, Call, Reply
+from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.versions import Feature
 from placement.db.catalog import CLASSES
 from placement.objects.errors import Conflict
@@ -27,7 +27,7 @@ def index(call: Call) -> Reply:
     """List resource classes."""
     rows, base = call.database.read(CLASSES.listed), call.href("/resource_classes/")
     classes = ResourceClasses([_describe(base, name) for name, _ in rows])
-    return Reply(classes, changed_at=max((when for _, when in rows), default=None))
+    return Reply(classes, changed_at=latest_change(rows))
 
 
 def create(call: Call) -> Reply:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from placement.api.bodies import Body, CustomName, Text, convert
 from placement.api.handlers.providers import provider_in_path
-from placement.api.operation import NO_CONTENT, Call, Reply
+from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.parameters import Parameter, invalid
 from placement.db import labels
 from placement.db.catalog import TRAITS
@@ -37,7 +37,7 @@ def index(call: Call) -> Reply:
         else:
             prefix = operand.strip()
     rows = call.database.read(TRAITS.listed, names, prefix, arguments.flag("associated"))
-    return Reply(Traits([name for name, _ in rows]), changed_at=max((when for _, when in rows), default=None))
+    return Reply(Traits([name for name, _ in rows]), changed_at=latest_change(rows))
 
 
 def show(call: Call, name: str) -> Reply:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from more_itertools import chunked
@@ -14,11 +14,7 @@ from placement.db.transfer.bulk import Batch, Values
 from placement.db.transfer.fleet import Fleet
 from placement.db.transfer.notices import Notice
 from placement.db.transfer.tidying import Tidier
-
-
-class Owner(NamedTuple):
-    project_id: str
-    user_id: str
+from placement.objects.claims import Owner
 
 
 def _holdings() -> sa.Executable:

@@ -10,10 +10,11 @@ from placement.db import catalog, schema, tables
 from placement.db.database import Database
 from placement.db.transfer import bulk, checks, connections, upstream
 from placement.db.transfer.bulk import Batch
-from placement.db.transfer.consumers import Consumers, Owner
+from placement.db.transfer.consumers import Consumers
 from placement.db.transfer.fleet import Fleet
 from placement.db.transfer.notices import Notice, Report
 from placement.db.transfer.tidying import Tidier
+from placement.objects.claims import Owner
 from placement.objects.errors import BadSetup
 
 _SCHEMA_ADVICE = "Check the URL. If the release is older than Xena, upgrade it and run its `db sync` first."
