@@ -9,6 +9,7 @@ from placement.db import tables
 from placement.db.butterfly import all_meeting
 from placement.db.planning import ids_in
 from placement.db.search import Search
+from placement.objects.budget import Budget
 from placement.objects.candidates import Matcher, Reach
 from placement.objects.errors import SearchTooHard
 from placement.objects.explanation import (
@@ -23,7 +24,6 @@ from placement.objects.funnel import Stage, stages_of
 from placement.objects.inventory import Stock
 from placement.objects.needs import Need, needs_of
 from placement.objects.request import Request
-from placement.objects.solver import Budget
 from placement.objects.tree import Anchor
 
 

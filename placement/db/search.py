@@ -13,11 +13,11 @@ from placement.db.butterfly import Butterfly, read_pools, roots_after
 from placement.db.cache import FleetCache, Version
 from placement.db.catalog import CLASSES, TRAITS
 from placement.db.predicates import ANY_TREE
+from placement.objects.budget import Budget
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
 from placement.objects.ranking import Ranker, sort_by_rank
 from placement.objects.request import Request
-from placement.objects.solver import Budget
 from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
 from placement.objects.weighers import Context, Weigher
 

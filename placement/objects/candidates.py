@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from placement.objects.budget import Budget
 from placement.objects.demand import Demand
 from placement.objects.inventory import Stock
 from placement.objects.patterns import Pattern, Patterns
 from placement.objects.puzzle import Puzzle, meets, pose
 from placement.objects.request import Request, union
-from placement.objects.solver import Budget
 from placement.objects.tree import Pools, Provider, Tree
 
 
@@ -74,7 +75,7 @@ class Matcher:
         self._aggregates = union(group.aggregates for group in request.groups)
         self._named = {group.in_tree for group in request.groups if group.in_tree}
         self._has_filters = bool(self._traits or self._aggregates or self._named)
-        self._by_puzzle: dict[Puzzle, Patterns] = {}
+        self._by_puzzle: dict[tuple[Puzzle, bool], Patterns] = {}
         self._by_profile: dict[Hashable, tuple[Patterns, list[int] | None]] = {}
         self._pool_profiles: dict[Pools, int] = {}
         self._pool_kinds: dict[Hashable, int] = {}
@@ -87,18 +88,19 @@ class Matcher:
         providers: Sequence[Provider] = tree.providers + pools.providers
         known = self._by_profile.get(profile)
         if known is None:
-            patterns, useful = self._solve(tree, pools, providers, pools_only)
+            puzzle, useful = self._pose(tree, pools, providers, pools_only)
+            patterns = self._patterns(puzzle, apart_first=False)
             known = self._by_profile[profile] = patterns, useful if len(useful) < len(providers) else None
         patterns, places = known
         if places is not None:
             providers = [providers[place] for place in places]
         return Reach(tree, pools, providers, patterns, pools_only)
 
-    def reordered(self, reach: Reach, key: Callable[[int], float]) -> Reach:
-        """The same candidates, found starting from the providers whose number has the highest key."""
+    def reordered(self, reach: Reach, key: Callable[[int], float], apart_first: Iterable[bool]) -> list[Reach]:
+        """The same candidates, found starting from the providers whose number has the highest key, each way."""
         providers = [reach.providers[place] for place in sorted(range(len(reach.providers)), key=key, reverse=True)]
-        patterns, _ = self._solve(reach.tree, reach.pools, providers, reach.pools_only)
-        return Reach(reach.tree, reach.pools, providers, patterns, reach.pools_only)
+        puzzle, _ = self._pose(reach.tree, reach.pools, providers, reach.pools_only)
+        return [replace(reach, providers=providers, patterns=self._patterns(puzzle, way)) for way in apart_first]
 
     def candidates(self, reach: Reach) -> Iterator[Candidate]:
         for pattern in reach.patterns:
@@ -121,15 +123,16 @@ class Matcher:
         self._pool_candidates_seen.add(identity)
         return True
 
-    def _solve(
+    def _pose(
         self, tree: Tree, pools: Pools, providers: Sequence[Provider], pools_only: bool
-    ) -> tuple[Patterns, list[int]]:
-        if not meets(tree.root, tree, self.demand.anchor):
-            providers = ()
-        puzzle, useful = pose(self.demand, providers, {tree.id: tree, **pools.trees}, pools_only)
-        if puzzle not in self._by_puzzle:
-            self._by_puzzle[puzzle] = Patterns(self.demand, puzzle, self._budget)
-        return self._by_puzzle[puzzle], useful
+    ) -> tuple[Puzzle, list[int]]:
+        is_anchor = meets(tree.root, tree, self.demand.anchor)
+        return pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees}, pools_only)
+
+    def _patterns(self, puzzle: Puzzle, apart_first: bool) -> Patterns:
+        if (puzzle, apart_first) not in self._by_puzzle:
+            self._by_puzzle[puzzle, apart_first] = Patterns(self.demand, puzzle, self._budget, apart_first)
+        return self._by_puzzle[puzzle, apart_first]
 
     def _profile(self, tree: Tree, context: Hashable) -> Hashable:
         """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle.

@@ -8,9 +8,10 @@ from more_itertools import distinct_permutations
 from msgspec import Struct
 from msgspec.structs import replace
 
+from placement.objects.budget import STEPS_FOR_A_PUZZLE, STEPS_FOR_A_SOLVED_PUZZLE, Budget
 from placement.objects.demand import Demand
 from placement.objects.puzzle import Puzzle
-from placement.objects.solver import Budget, Picks, solve
+from placement.objects.solver import Picks, solve
 
 # Ranking weighs every candidate of a host that has no more than this many.
 MOST_WEIGHED = 100
@@ -28,10 +29,10 @@ class Pattern(Struct, eq=False, gc=False):
 
 
 class Patterns:
-    def __init__(self, demand: Demand, puzzle: Puzzle, budget: Budget) -> None:
+    def __init__(self, demand: Demand, puzzle: Puzzle, budget: Budget, apart_first: bool) -> None:
         self.demand, self.puzzle, self._budget = demand, puzzle, budget
         self._found: list[Pattern] = []
-        self._rest = self._find()
+        self._rest = self._find(apart_first)
 
     def __iter__(self) -> Iterator[Pattern]:
         for place in count():
@@ -51,10 +52,14 @@ class Patterns:
         """Those worth weighing, and one more if that is not all of them."""
         return list(takewhile(lambda p: not p.is_rearrangement, islice(self, MOST_WEIGHED + 1)))
 
-    def _find(self) -> Iterator[Pattern]:
+    def _find(self, apart_first: bool) -> Iterator[Pattern]:
         request = self.demand.request
-        originals, allocations_seen = [], set()
-        for picks in solve(self.demand, self.puzzle, self._budget):
+        originals: list[Pattern] = []
+        allocations_seen = set()
+        self._budget.earn(STEPS_FOR_A_PUZZLE)
+        for picks in solve(self.demand, self.puzzle, self._budget, apart_first):
+            if not originals:
+                self._budget.earn(STEPS_FOR_A_SOLVED_PUZZLE)
             pattern = self._pattern(picks)
             if not request.distinct_mappings:
                 if pattern.takes in allocations_seen:

@@ -43,9 +43,17 @@ class Ranker:
         leading = reach.patterns.leading
         if len(leading) == 1:
             return [self.weigh(reach, leading[0])]
-        if len(leading) > MOST_WEIGHED:
-            # Too many to weigh them all, so begin with the providers that score best by themselves.
-            reach = self.matcher.reordered(reach, partial(self._score_alone, reach))
+        if len(leading) <= MOST_WEIGHED:
+            return self._weigh_leading(reach)
+        # Too many to weigh them all. Begin with the providers that score best by themselves, and try both
+        # putting groups together and, if they can share a provider, keeping them apart.
+        ways = [False] if self.matcher.demand.request.isolate else [False, True]
+        attempts = [
+            self._weigh_leading(one) for one in self.matcher.reordered(reach, partial(self._score_alone, reach), ways)
+        ]
+        return max(attempts, key=lambda weighed: (weighed[0].standing, weighed[0].score))
+
+    def _weigh_leading(self, reach: Reach) -> list[Candidate]:
         weighed = [self.weigh(reach, pattern) for pattern in reach.patterns.leading]
         sort_by_rank(weighed)
         return weighed

@@ -4,38 +4,21 @@ Identical groups take providers in rising order, so no arrangement is tried twic
 in a form that ignores which of two interchangeable providers, or subtrees, was used.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, groupby
 from typing import Any
 
 from msgspec import Struct
 
+from placement.objects.budget import Budget
 from placement.objects.constraints import constraints_of, is_oversubscribed
 from placement.objects.demand import Demand
-from placement.objects.errors import SearchTooHard
 from placement.objects.puzzle import Puzzle, members
 
 # By bundle, the provider of each of its groups.
 Picks = tuple[tuple[int, ...], ...]
-
-# Work that each puzzle gets for nothing, so that a search is never refused only because the fleet is large.
-_FREE_STEPS = 300
-
-
-class Budget:
-    """How much fruitless work one search may still do. A step is one look at one provider."""
-
-    def __init__(self, steps: int) -> None:
-        self._limit = self._left = steps
-
-    def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise SearchTooHard(
-                f"This search is too hard a packing problem: it passed the limit of {self._limit} steps "
-                "([placement] max_search_steps). "
-                "Ask for fewer or more alike groups, narrow them with traits or in_tree, or lower the limit."
-            )
 
 
 class _Slot(Struct):
@@ -50,16 +33,20 @@ class _Slot(Struct):
     unsettled: list[int]  # the constraints that bind this or a later slot
 
 
-def solve(demand: Demand, puzzle: Puzzle, budget: Budget) -> Iterator[Picks]:
-    """Every way to meet the demand, counting the rearrangements of identical groups once."""
+def solve(demand: Demand, puzzle: Puzzle, budget: Budget, apart_first: bool) -> Iterator[Picks]:
+    """Every way to meet the demand, counting the rearrangements of identical groups once.
+
+    Groups share a provider for as long as they can, or with `apart_first` only once they have to.
+    """
     if all(puzzle.options) and not is_oversubscribed(demand, puzzle):
-        yield from _Solver(demand, puzzle, budget).solutions()
+        yield from _Solver(demand, puzzle, budget, apart_first).solutions()
 
 
 class _Solver:
-    def __init__(self, demand: Demand, puzzle: Puzzle, budget: Budget) -> None:
-        self._demand, self._puzzle, self._budget = demand, puzzle, budget
-        self._free_steps = _FREE_STEPS
+    def __init__(self, demand: Demand, puzzle: Puzzle, budget: Budget, apart_first: bool) -> None:
+        self._demand, self._puzzle, self._budget, self._apart_first = demand, puzzle, budget, apart_first
+        self._steps_per_look = len(puzzle.parents) + len(puzzle.rooms)
+        self._visited: set[Any] = set()
         self._rooms = {name: list(rooms) for name, rooms in zip(demand.most, puzzle.rooms, strict=True)}
         self._constraints = list(constraints_of(demand, puzzle))
         self._slots = self._lay_out_slots()
@@ -68,16 +55,23 @@ class _Solver:
         self._tops = [provider for provider, parent in enumerate(puzzle.parents) if parent is None]
 
     def solutions(self) -> Iterator[Picks]:
-        return self._fill(0, 0, [0] * len(self._constraints))
+        return filter(None, self._fill(0, 0, [0] * len(self._constraints)))
 
-    def _fill(self, depth: int, floor: int, chosen: list[int]) -> Iterator[Picks]:
-        """Choose for the slots from `depth` on. `chosen` holds the picks so far, by constraint."""
+    def _fill(self, depth: int, floor: int, chosen: list[int]) -> Iterator[Picks | None]:
+        """Choose for the slots from `depth` on. `chosen` holds the picks so far, by constraint.
+
+        None stands for solutions that would only repeat earlier ones.
+        """
         if depth == len(self._slots):
             yield tuple(map(tuple, self._picks))
             return
         dead_ends = self._dead_ends[depth]
         if dead_ends and self._state(depth, floor, chosen) in dead_ends:
             self._charge()
+            return
+        if not self._demand.request.distinct_mappings and self._was_visited(depth, floor, chosen):
+            self._charge()
+            yield None
             return
         slot, is_dead_end = self._slots[depth], True
         for provider in self._choices(slot, floor, chosen):
@@ -110,7 +104,17 @@ class _Solver:
             supply += copies
             if copies and supply >= slot.twins_left:
                 choices.append(provider)
-        return choices[::-1]
+        choices.reverse()
+        if self._apart_first:
+            choices.sort(key=Counter(chain.from_iterable(self._picks)).__getitem__)
+        return choices
+
+    def _was_visited(self, depth: int, floor: int, chosen: list[int]) -> bool:
+        """Whether other choices have taken just the same, so that only mappings could tell the two apart."""
+        taken = (depth, floor, *chosen, *map(tuple, self._rooms.values()))
+        was_visited = taken in self._visited
+        self._visited.add(taken)
+        return was_visited
 
     def _state(self, depth: int, floor: int, chosen: list[int]) -> Any:
         """All that the remaining choices depend on, the same for states that differ only by a symmetry."""
@@ -145,30 +149,39 @@ class _Solver:
         return [(parent, children[parent]) for parent in reversed(downwards) if parent in children]
 
     def _charge(self) -> None:
-        steps = len(self._puzzle.parents) + len(self._rooms)
-        self._free_steps -= steps
-        if self._free_steps < 0:
-            self._budget.spend(steps)
+        self._budget.spend(self._steps_per_look)
 
     def _lay_out_slots(self) -> list[_Slot]:
         slots = []
         later: dict[int, int] = {}
-        for number in reversed(self._bundle_order()):
-            bundle, options = self._demand.bundles[number], self._puzzle.options[number]
-            needs = [(self._rooms[name], amount) for name, amount in bundle.group.resources]
-            binding = [n for n, constraint in enumerate(self._constraints) if number in constraint.bundles]
-            for twins_left in range(1, len(bundle.suffixes) + 1):
+        for _, twins in groupby(reversed(self._bundle_order()), self._likeness):
+            numbers = [number for number in twins for _ in self._demand.bundles[number].suffixes]
+            for twins_left, number in enumerate(numbers, 1):
+                bundle, options = self._demand.bundles[number], self._puzzle.options[number]
+                needs = [(self._rooms[name], amount) for name, amount in bundle.group.resources]
+                binding = [n for n, constraint in enumerate(self._constraints) if number in constraint.bundles]
                 constraints = [(n, later.get(n, 0)) for n in binding]
                 later |= {n: afterwards | options for n, afterwards in constraints}
                 slots.append(_Slot(number, options, needs, twins_left, bundle.isolated, constraints, list(later)))
         return slots[::-1]
+
+    def _likeness(self, number: int) -> tuple[Any, ...]:
+        """Where mappings are hidden, suffixed groups that could take the same from the same providers are twins."""
+        bundle = self._demand.bundles[number]
+        if self._demand.request.distinct_mappings or bundle.suffixes == ("",):
+            return (number,)
+        return (-1, self._puzzle.options[number], bundle.group.resources)
 
     def _bundle_order(self) -> list[int]:
         """Fewest options first, then largest; but a same_subtree list is finished before another is begun."""
         bundles, options = self._demand.bundles, self._puzzle.options
         waiting = sorted(
             range(len(bundles)),
-            key=lambda n: (options[n].bit_count(), -sum(amount for _, amount in bundles[n].group.resources)),
+            key=lambda n: (
+                options[n].bit_count(),
+                -sum(amount for _, amount in bundles[n].group.resources),
+                self._likeness(n),
+            ),
         )
         order: list[int] = []
         begun: list[frozenset[int]] = []

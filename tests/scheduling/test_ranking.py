@@ -113,3 +113,18 @@ def test_a_resize_is_scored_without_what_it_gives_back(any_api):
     assert any_api.ranking("resources=VCPU:4&order=spread") == ["other", "home"]
     assert any_api.ranking(f"resources=VCPU:4&order=spread&replacing={VM}") == ["home", "other"]
     assert any_api.search(f"{ONE}&replacing={VM}")["provider_summaries"][home]["resources"]["VCPU"]["used"] == 4
+
+
+def test_spread_keeps_groups_apart_on_a_host_with_too_many_candidates_to_weigh(sqlite_client):
+    client = sqlite_client
+    used, idle = client.provider("used"), client.provider("idle")
+    for number in range(16):
+        client.provider(f"idle-{number}", {"VGPU": 4}, parent=idle)
+    busy, *_ = [client.provider(f"used-{number}", {"VGPU": 4}, parent=used) for number in range(4)]
+    client.claim(uuid_of("vm"), {busy: {"VGPU": 1}})
+    groups = "&".join(f"resources{number}=VGPU:1" for number in range(1, 5))
+
+    answer = client.search(f"{groups}&group_policy=none&order=spread&limit=1", version="1.101")
+
+    assert answer["allocation_requests"][0]["score"] == 0.75
+    assert idle in answer["provider_summaries"]

@@ -104,3 +104,26 @@ def test_a_search_that_wastes_more_steps_than_allowed_is_refused(make_sqlite_cli
     refused = make_sqlite_client({"placement": {"max_search_steps": 10}}).get(f"/allocation_candidates?{query}")
     assert refused.status_code == 400
     assert "limit of 10 steps" in error_of(refused)["detail"]
+
+
+@pytest.mark.parametrize("policy", ["none", "isolate"])
+def test_two_kinds_of_group_on_like_devices_give_one_candidate_while_mappings_are_hidden(frugal, policy):
+    host = frugal.provider("host")
+    for number in range(20):
+        frugal.provider(f"gpu-{number}", {"PGPU": 1}, parent=host, traits=["CUSTOM_A"])
+    fussy = "&".join(f"required{number}=CUSTOM_A" for number in range(1, 11))
+    groups = "&".join(f"resources{number}=PGPU:1" for number in range(1, 21))
+
+    assert count(frugal, f"{groups}&{fussy}&group_policy={policy}&limit=1000", "1.31") == 1
+
+
+def test_many_hosts_that_each_take_a_little_backtracking_do_not_add_up_to_a_refusal(make_sqlite_client):
+    client = make_sqlite_client({"placement": {"max_search_steps": 300}})
+    for number in range(30):
+        host = client.provider(f"host-{number}")
+        for size in (1000 + number, 900, 700):  # only 600 + 400, 500 + 400 and 700 fit
+            client.provider(f"nic-{number}-{size}", {"SRIOV_NET_VF": size}, parent=host)
+    sizes = enumerate([700, 600, 500, 400, 400], 1)
+    query = "&".join(f"resources{number}=SRIOV_NET_VF:{size}" for number, size in sizes)
+
+    assert count(client, f"{query}&group_policy=none&limit=30") == 30
