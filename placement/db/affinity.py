@@ -1,5 +1,6 @@
 """Affinity rules, and which workloads run where."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -21,9 +22,9 @@ _TAKE_RULES = affinity_rules.update().where(affinity_rules.c.name.in_(KEYS)).val
 
 _ON_A_HOST = ~is_pool(providers.c.id)
 # A consumer and the one that stands in for it count as one.
-_HEADS = sa.func.count(sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid).distinct())
+_HEAD_COUNT = sa.func.count(sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid).distinct())
 _RESIDENTS = (
-    sa.select(providers.c.root_id, consumers.c.workload, _HEADS)
+    sa.select(providers.c.root_id, consumers.c.workload, _HEAD_COUNT)
     .select_from(HOLDINGS)
     .where(consumers.c.workload.is_not(None), _ON_A_HOST)
     .group_by(providers.c.root_id, consumers.c.workload)
@@ -54,10 +55,11 @@ def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> l
     for host, present in hosts.items():
         for workload in present:
             hosts_of[workload].add(host)
-    return [
-        (rule, rule.hosts_in_breach(hosts[host] for host in hosts_of[rule.workloads[0]] | hosts_of[rule.workloads[1]]))
-        for rule in rules
-    ]
+    counted = []
+    for rule in rules:
+        first, second = rule.workloads
+        counted.append((rule, rule.hosts_in_breach(hosts[host] for host in hosts_of[first] | hosts_of[second])))
+    return counted
 
 
 def put_rule(connection: sa.Connection, rule: Rule) -> tuple[bool, int]:
@@ -69,7 +71,8 @@ def put_rule(connection: sa.Connection, rule: Rule) -> tuple[bool, int]:
     is_new = not connection.execute(replacing, {**values, "updated_at": now()}).rowcount
     if is_new:
         connection.execute(affinity_rules.insert(), {**values, "name": rule.name, "created_at": now()})
-    return is_new, rules_with_breaches(connection, rule.name)[0][1]
+    [(_, breaches)] = rules_with_breaches(connection, rule.name)
+    return is_new, breaches
 
 
 def delete_rule(connection: sa.Connection, name: str) -> None:
@@ -104,23 +107,31 @@ def check_claims(
     for rule in rules:
         if not rule.repels:
             run_for(connection, _TAKE_RULES, [rule.name], new=new_revision())
-    places = {provider for consumer in (*labelled, *before.values()) for provider, _ in consumer.amounts}
-    host_of = dict(map(tuple, rows_for(connection, _HOSTS_OF, places)))
-    earlier_hosts: dict[tuple[str, str | None], set[int]] = {}
-    for consumer in before.values():
-        key = consumer.stands_in_for or consumer.uuid, consumer.workload
-        earlier_hosts.setdefault(key, set()).update(host_of[p] for p, _ in consumer.amounts if p in host_of)
-    moves = []
-    for consumer in labelled:
-        hosts = frozenset(host_of[provider] for provider, _ in consumer.amounts if provider in host_of)
-        earlier = earlier_hosts.get((consumer.stands_in_for or consumer.uuid, consumer.workload), set())
-        moves.append(Move(consumer.uuid, consumer.workload or "", hosts & earlier, hosts - earlier))
+    moves = _moves(connection, before.values(), labelled)
     targets = {host for move in moves for host in move.arrives_on}
     check_moves(moves, rules, residents(connection, targets, written), _running(connection, rules, list(before)))
 
 
+def _moves(connection: sa.Connection, before: Collection[Consumer], after: Sequence[Consumer]) -> list[Move]:
+    """Which hosts each consumer stays on, and which it arrives on. It counts as one with its stand-in."""
+    named = {provider for consumer in (*after, *before) for provider, _ in consumer.amounts}
+    host_of = dict(map(tuple, rows_for(connection, _HOSTS_OF, named)))
+
+    def hosts_of(consumer: Consumer) -> frozenset[int]:
+        return frozenset(host_of[provider] for provider, _ in consumer.amounts if provider in host_of)
+
+    earlier_hosts: defaultdict[tuple[str, str | None], set[int]] = defaultdict(set)
+    for consumer in before:
+        earlier_hosts[consumer.stands_in_for or consumer.uuid, consumer.workload] |= hosts_of(consumer)
+    moves = []
+    for consumer in after:
+        hosts, earlier = hosts_of(consumer), earlier_hosts[consumer.stands_in_for or consumer.uuid, consumer.workload]
+        moves.append(Move(consumer.uuid, consumer.workload or "", hosts & earlier, hosts - earlier))
+    return moves
+
+
 def _rules_binding(connection: sa.Connection, workloads: Collection[str]) -> list[Rule]:
-    return sorted({_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda r: r.name)
+    return sorted({_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda rule: rule.name)
 
 
 def _running(connection: sa.Connection, rules: Sequence[Rule], ignoring: Collection[str]) -> set[str]:

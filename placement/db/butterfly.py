@@ -106,6 +106,11 @@ def listed(roots: Key) -> sa.ColumnElement[str]:
     return sa.func.aggregate_strings(sa.cast(roots, sa.String), ",")
 
 
+def ids_in(text: str | None) -> list[str]:
+    """The ids of a `listed` value, still as text."""
+    return text.split(",") if text else []
+
+
 class Plan(Struct, frozen=True):
     """Where a search's walk starts from, and what it tests on the way."""
 

@@ -24,7 +24,7 @@ from placement.objects.tree import Provider, Tree
 
 T = TypeVar("T")
 # A tree's id and revision.
-Version = tuple[int, int]
+TreeVersion = tuple[int, int]
 
 _PROVIDERS = (
     sa.select(
@@ -47,7 +47,7 @@ class RevisionCache(Generic[T]):
 
     def __init__(
         self,
-        load: Callable[[sa.Connection, Mapping[int, int]], Mapping[int, T]],
+        load: Callable[[sa.Connection, Collection[int]], Mapping[int, T]],
         size_of: Callable[[T], int],
         capacity: int,
     ) -> None:
@@ -55,7 +55,7 @@ class RevisionCache(Generic[T]):
         self._entries: OrderedDict[int, tuple[int, T]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, connection: sa.Connection, versions: Sequence[Version]) -> tuple[dict[int, T], int]:
+    def get(self, connection: sa.Connection, versions: Sequence[TreeVersion]) -> tuple[dict[int, T], int]:
         """The values by root, and how many had to be read. The versions must be from this snapshot."""
         found, outdated, entry_of = {}, {}, self._entries.get
         for root, revision in versions:
@@ -73,46 +73,48 @@ class RevisionCache(Generic[T]):
         return found, len(outdated)
 
     def _keep(self, root: int, revision: int, value: T) -> None:
-        if old := self._entries.pop(root, None):
-            self._room += self._size_of(old[1])
+        if root in self._entries:
+            _, outdated = self._entries.pop(root)
+            self._room += self._size_of(outdated)
         self._entries[root] = revision, value
         self._room -= self._size_of(value)
         while self._room < 0:
-            self._room += self._size_of(self._entries.popitem(last=False)[1][1])
+            _, (_, oldest) = self._entries.popitem(last=False)
+            self._room += self._size_of(oldest)
 
 
 class FleetCache:
     def __init__(self, providers_kept: int) -> None:
         self.planner = Planner()
         self._trees = RevisionCache(load_trees, lambda tree: len(tree.providers), providers_kept)
-        self._residents = RevisionCache[Residents](_load_residents, lambda there: 1 + len(there) // 10, providers_kept)
+        self._residents = RevisionCache[Residents](affinity.residents, _size_in_providers, providers_kept)
 
-    def trees(self, connection: sa.Connection, versions: Sequence[Version]) -> dict[int, Tree]:
+    def trees(self, connection: sa.Connection, versions: Sequence[TreeVersion]) -> dict[int, Tree]:
         found, misses = self._trees.get(connection, versions)
         metrics.TREE_CACHE.labels("hit").inc(len(found) - misses)
         metrics.TREE_CACHE.labels("miss").inc(misses)
         return found
 
-    def residents(self, connection: sa.Connection, versions: Sequence[Version]) -> dict[int, Residents]:
+    def residents(self, connection: sa.Connection, versions: Sequence[TreeVersion]) -> dict[int, Residents]:
         return self._residents.get(connection, versions)[0]
 
 
-def load_trees(connection: sa.Connection, revisions: Mapping[int, int]) -> dict[int, Tree]:
+def load_trees(connection: sa.Connection, roots: Collection[int]) -> dict[int, Tree]:
     stocks: dict[int, dict[str, Stock]] = {}
-    for provider, name, *stock in sorted(map(tuple, rows_for(connection, _STOCKS, revisions))):
+    for provider, name, *stock in sorted(map(tuple, rows_for(connection, _STOCKS, roots))):
         stocks.setdefault(provider, {})[sys.intern(name)] = Stock(*stock)
     trees = {}
-    for root, rows in groupby(rows_for(connection, _PROVIDERS, revisions), itemgetter(0)):
+    for root, rows in groupby(rows_for(connection, _PROVIDERS, roots), itemgetter(0)):
         members = [
             Provider(key, uuid, name, parent, root, _labels(traits), _labels(aggregates), stocks.get(key, {}))
             for _, key, uuid, name, parent, traits, aggregates in rows
         ]
-        trees[root] = Tree.of(revisions[root], members)
+        trees[root] = Tree.of(members)
     return trees
 
 
-def _load_residents(connection: sa.Connection, roots: Collection[int]) -> dict[int, Residents]:
-    return affinity.residents(connection, roots)
+def _size_in_providers(residents: Residents) -> int:
+    return 1 + len(residents) // 10
 
 
 @lru_cache(maxsize=2048)

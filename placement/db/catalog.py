@@ -44,9 +44,9 @@ class Catalog:
         return connection.execute(statement).all()
 
     def changed_at(self, connection: sa.Connection, name: str) -> datetime:
-        for _, when in rows_for(connection, self._named, [name]):
-            return when  # type: ignore[no-any-return]
-        raise NotFound(f"No such {self.noun} {name}.")
+        if (when := self._find(connection, name)) is None:
+            raise self._not_found(name)
+        return when
 
     def unknown(self, connection: sa.Connection, names: Collection[str]) -> list[str]:
         custom = {name for name in names if name not in self._standard}
@@ -58,7 +58,7 @@ class Catalog:
 
     def add(self, connection: sa.Connection, name: str) -> tuple[bool, datetime]:
         """Whether the name is new, and when it last changed."""
-        for _, when in rows_for(connection, self._named, [name]):
+        if when := self._find(connection, name):
             return False, when
         connection.execute(self._table.insert(), {"name": name, "created_at": now()})
         return True, now()
@@ -68,7 +68,7 @@ class Catalog:
         if connection.scalar(sa.select(sa.exists().where(self._used_in == name))):
             raise Conflict(f"The {self.noun} {name} is in use by a resource provider.")
         if not connection.execute(self._table.delete().where(self._table.c.name == name)).rowcount:
-            raise NotFound(f"No such {self.noun} {name}.")
+            raise self._not_found(name)
 
     def rename(self, connection: sa.Connection, name: str, new_name: str) -> None:
         self._require_custom(connection, name, "update")
@@ -78,7 +78,7 @@ class Catalog:
         lock_trees_of(connection, lambda: connection.scalars(holders).all())
         renaming = self._table.update().where(self._table.c.name == name)
         if not connection.execute(renaming.values(name=new_name, updated_at=now())).rowcount:
-            raise NotFound(f"No such {self.noun} {name}.")
+            raise self._not_found(name)
         # A tree may have gained the name before the update shut rivals out.
         lock_trees_of(connection, lambda: connection.scalars(holders).all())
 
@@ -87,8 +87,15 @@ class Catalog:
         missing = [{"name": name, "created_at": now()} for name in self._standard if name not in present]
         run_each(connection, self._table.insert(), missing)
 
+    def _find(self, connection: sa.Connection, name: str) -> datetime | None:
+        """When the name last changed, if it exists."""
+        return next((when for _, when in rows_for(connection, self._named, [name])), None)
+
+    def _not_found(self, name: str) -> NotFound:
+        return NotFound(f"No such {self.noun} {name}.")
+
     def _require_custom(self, connection: sa.Connection, name: str, action: str) -> None:
-        self.changed_at(connection, name)
+        self.changed_at(connection, name)  # refuses an unknown name
         if not name.startswith(CUSTOM_PREFIX):
             raise BadInput(f"Cannot {action} standard {self.noun} {name}.")
 

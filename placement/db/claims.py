@@ -43,6 +43,8 @@ _NEW_CONSUMER, _NEW_ALLOCATION = consumers.insert(), allocations.insert()
 
 
 class Address(NamedTuple):
+    """A provider as the tables know it."""
+
     id: int
     root_id: int
 
@@ -151,7 +153,8 @@ def _read_stocks(connection: sa.Connection, claims: Sequence[Claim]) -> tuple[di
             stocks[uuid, name] = Stock(*stock)
     if unknown := sorted(named - addresses.keys()):
         raise BadInput(f"allocations: resource provider {unknown[0]} does not exist.")
-    CLASSES.require(connection, {place[1] for claim in claims for place in claim.amounts if place not in stocks})
+    unstocked = {name for claim in claims for uuid, name in claim.amounts if (uuid, name) not in stocks}
+    CLASSES.require(connection, unstocked)
     return addresses, stocks
 
 

@@ -53,13 +53,14 @@ _POSTGRESQL_WRITE = (
 # Writers read committed rows, so that what they see after queueing for a tree is current.
 # PostgreSQL's settings are per transaction, which is what PgBouncer needs.
 FLAVOURS = {
+    # SQLite's codes are BUSY, LOCKED, BUSY_RECOVERY and BUSY_SNAPSHOT.
     "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
     "postgresql": Flavour(
         "psycopg2",
         (f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_POSTGRESQL_SHORT_QUERIES}",),
         (_POSTGRESQL_WRITE,),
         (f"{_POSTGRESQL_WRITE}; {_POSTGRESQL_SHORT_QUERIES}; LOCK TABLE trees IN EXCLUSIVE MODE",),
-        frozenset({"40001", "40P01", "55P03"}),
+        frozenset({"40001", "40P01", "55P03"}),  # serialisation failure, deadlock, lock timeout
     ),
     "mysql": Flavour(
         "pymysql",
@@ -67,6 +68,7 @@ FLAVOURS = {
         ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
         # In the session's REPEATABLE READ, this also locks the gaps where a new tree would go.
         ("START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
+        # 1020, 1205 and 1213: a changed row, a lock timeout and a deadlock.
         # 1050 and 1061: a rival `db sync` made it first. 1761 and 1762: a rival took a class's new name.
         frozenset({1020, 1050, 1061, 1205, 1213, 1761, 1762}),
     ),

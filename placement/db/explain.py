@@ -6,8 +6,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from placement.db import tables
-from placement.db.butterfly import all_meeting
-from placement.db.planning import ids_in
+from placement.db.butterfly import all_meeting, ids_in
 from placement.db.search import Search
 from placement.objects.budget import Budget
 from placement.objects.candidates import Matcher, Reach
@@ -62,7 +61,7 @@ class _Explainer:
     @cached_property
     def _anchors(self) -> list[Anchor]:
         passing = self._passing(self._search.query.request)
-        return [anchor for anchor in self._search.anchors() if str(anchor[0].id) in passing] if passing else []
+        return [(tree, pools) for tree, pools in self._search.anchors() if str(tree.id) in passing] if passing else []
 
     def _passing(self, request: Request) -> set[str]:
         """The ids of the anchors that meet each of the request's needs."""
@@ -81,7 +80,7 @@ class _Explainer:
         is_whole = stage is self._stages[-1]  # the search has solved these puzzles already
         matcher = search.matcher if is_whole else Matcher(stage.request, self._budget)
         roots = [tree.id for tree, _ in self._anchors]
-        rules = self._search.affinity.with_rules(stage.rules, on=roots)
+        rules = search.affinity.with_rules(stage.rules, on=roots)
         reaches = (matcher.reach(tree, pools, rules.bars(tree.id)) for tree, pools in self._anchors)
         return [reach for reach in reaches if reach.patterns.exist]
 

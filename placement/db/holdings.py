@@ -44,7 +44,8 @@ def on_provider(connection: sa.Connection, uuid: str, with_consumers: bool) -> t
     `with_consumers` adds each consumer's generation and time of change, which doubles the cost.
     """
     rows = rows_of(connection, _ON_PROVIDER_WITH_CONSUMERS if with_consumers else _ON_PROVIDER, uuid)
-    return rows[0][0], rows if rows[0].consumer_uuid else []
+    generation, consumer, *_ = rows[0]
+    return generation, rows if consumer else []
 
 
 @cache

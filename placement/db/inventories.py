@@ -81,7 +81,7 @@ def change(connection: sa.Connection, uuid: str, name: str, spec: InventorySpec,
     provider = providers.lock(connection, uuid, generation)
     old = read(connection, uuid)
     if name not in old.specs:
-        CLASSES.changed_at(connection, name)
+        CLASSES.changed_at(connection, name)  # an unknown class is not found, rather than bad input
         raise BadInput(f"No inventory of class {name} for {uuid} to update: create it first.")
     store(connection, provider, old, {name: spec})
     return _advance(connection, provider)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
 from placement.db.predicates import ANY_TREE, Condition, all_of, conditions
-from placement.db.providers import RECORDS
+from placement.db.providers import RECORDS, is_name_taken
 from placement.db.search import Query, Search
 from placement.db.tables import providers
 from placement.objects.request import Group
@@ -66,7 +66,7 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
 
 def _as_stored(connection: sa.Connection, name: str) -> str:
     """White space around a name is a slip, unless a provider really has it."""
-    if name != name.strip() and connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)):
+    if name != name.strip() and is_name_taken(connection, name):
         return name
     return name.strip()
 

@@ -17,7 +17,7 @@ from placement.db.tables import inventories, provider_aggregates, provider_trait
 from placement.objects.errors import NotFound
 from placement.objects.inventory import InventorySpec, Stock
 from placement.objects.names import POOL_TRAIT, canonical_uuid
-from placement.objects.request import Group
+from placement.objects.request import Group, union
 
 # By name of part, such as "traits", its value for each provider's id.
 Parts = dict[str, Mapping[int, Any]]
@@ -71,22 +71,22 @@ def capacity(connection: sa.Connection, group: Group, root: Group) -> dict[str, 
 def _capacity(group: Group, root: Group) -> sa.Executable:
     """A row for each class and set of unit limits, so that the fit rule can be applied to the freest."""
     stock, total = inventories.c, sa.func.sum
-    kind = stock["resource_class", "min_unit", "max_unit", "step_size"]
+    name, *units = stock["resource_class", "min_unit", "max_unit", "step_size"]
     wanted = [*conditions(group, stock.provider_id, stock.root_id)]
     wanted += conditions(root, stock.root_id, stock.root_id)
     return (
         sa.select(
-            kind[0],
+            name,
             sa.func.count(),
             total(stock.capacity.bitwise_rshift(sa.literal(_LOW_BITS, sa.Integer))),
             total(stock.capacity.bitwise_and(2**_LOW_BITS - 1)),
             total(stock.used),
             total(sa.case((stock.used > stock.capacity, stock.used - stock.capacity), else_=0)),
             sa.func.max(stock.capacity - stock.used),
-            *kind[1:],
+            *units,
         )
         .where(all_of(wanted))
-        .group_by(*kind)
+        .group_by(name, *units)
     )
 
 
@@ -96,36 +96,36 @@ def aggregates(connection: sa.Connection) -> Sequence[Any]:
 
 
 def expanded(
-    connection: sa.Connection, trees: FleetCache, listing: Listing, names: Collection[str]
+    connection: sa.Connection, fleet: FleetCache, listing: Listing, names: Collection[str]
 ) -> tuple[Sequence[Any], Parts]:
     """A listing's rows, and these parts of each provider."""
-    rows = list_providers(connection, trees, listing)
-    ids = {"ids": [row.id for row in rows]}
+    rows = list_providers(connection, fleet, listing)
+    ids = [row.id for row in rows]
     parts: Parts = {}
     if "inventories" in names or "usages" in names:
-        specs: dict[int, dict[str, InventorySpec]] = {key: {} for key in ids["ids"]}
-        usages: dict[int, dict[str, int]] = {key: {} for key in ids["ids"]}
-        for key, name, used, *spec in connection.execute(_INVENTORIES, ids).all():
+        specs: dict[int, dict[str, InventorySpec]] = {key: {} for key in ids}
+        usages: dict[int, dict[str, int]] = {key: {} for key in ids}
+        for key, name, used, *spec in connection.execute(_INVENTORIES, {"ids": ids}).all():
             specs[key][name], usages[key][name] = InventorySpec(*spec), used
         parts |= {"inventories": specs, "usages": usages}
     names_in = cache(split)  # most hosts have the same ones
     for name in _LABELS.keys() & names:
-        parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], ids).all()}
+        parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {"ids": ids}).all()}
     return rows, {name: parts[name] for name in names}
 
 
 def tree_and_pools(connection: sa.Connection, name_or_uuid: str) -> list[tuple[Sequence[Any], Parts]]:
     """In full: the tree of this provider, and the pools of other trees that are in its aggregates."""
-    trees, uuid = FleetCache(0), canonical_uuid(name_or_uuid)
+    fleet, uuid = FleetCache(0), canonical_uuid(name_or_uuid)
     readings = [Listing(uuid=uuid)] if uuid else []
     readings += [Listing(name=name_or_uuid), Listing(name=name_or_uuid.strip())]
-    named = next((row for one in readings for row in list_providers(connection, trees, one)), None)
+    named = next((row for one in readings for row in list_providers(connection, fleet, one)), None)
     if named is None:
         raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}. Letter case matters.")
-    members, parts = expanded(connection, trees, Listing(Group(in_tree=named.uuid)), PARTS)
-    links = frozenset[str]().union(*parts["aggregates"].values())
+    members, parts = expanded(connection, fleet, Listing(Group(in_tree=named.uuid)), PARTS)
+    links = union(parts["aggregates"].values())
     if not links:
         return [(members, parts), ([], {})]
     linked = Group(required=(frozenset([POOL_TRAIT]),), member_of=(links,), spans_root=False)
-    pools, pool_parts = expanded(connection, trees, Listing(linked), PARTS)
+    pools, pool_parts = expanded(connection, fleet, Listing(linked), PARTS)
     return [(members, parts), ([pool for pool in pools if pool.root_id != named.root_id], pool_parts)]

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from placement.db.butterfly import Butterfly, Plan, listed
+from placement.db.butterfly import Butterfly, Plan, ids_in, listed
 from placement.db.predicates import ANY_TREE
 from placement.db.tables import trees
 from placement.objects.needs import Need, needs_of
@@ -77,8 +77,3 @@ def _worth_trying(request: Request) -> Sequence[Need]:
     needs = needs_of(request)
     parts = list(dict.fromkeys(part for need in needs for part in need.parts))
     return list(dict.fromkeys([*parts[:_MOST_TRIED], *needs[:_MOST_TRIED]]))
-
-
-def ids_in(text: str | None) -> list[str]:
-    """The ids of a `listed` value, still as text."""
-    return text.split(",") if text else []

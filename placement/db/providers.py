@@ -77,6 +77,10 @@ def exist(connection: sa.Connection) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().select_from(providers))))
 
 
+def is_name_taken(connection: sa.Connection, name: str) -> bool:
+    return bool(connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)))
+
+
 def rows_of(connection: sa.Connection, statement: sa.Executable, uuid: str) -> Sequence[Any]:
     """The rows of a statement that selects BY_UUID, and gives at least one if the provider exists."""
     rows = connection.execute(statement, {"provider": uuid}).all()
@@ -130,7 +134,7 @@ def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | N
     if clashes := connection.scalars(rivals).all():
         raise _duplicate(f"uuid: {uuid}" if uuid in clashes else f"name: {name}")
     if parent:
-        _check_depth(len(_lineage(_parents_in(connection, parent.root_id), parent.id)) + 1)
+        _check_depth(_depth_of(connection, parent) + 1)
     values = {"uuid": uuid, "name": name, "generation": 0, "created_at": now()}
     place = {"parent_id": parent.id, "root_id": parent.root_id} if parent else {"root_id": 0}
     new_id = connection.execute(providers.insert(), values | place).inserted_primary_key[0]  # type: ignore[index]
@@ -152,7 +156,7 @@ def update(
             raise BadInput("Before microversion 1.37, re-parenting a provider is not currently allowed.")
         _move(connection, provider, parent)
     if name != provider.name:
-        if connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)):
+        if is_name_taken(connection, name):
             raise _duplicate(f"name: {name}")
         connection.execute(providers.update().where(providers.c.id == provider.id).values(name=name, updated_at=now()))
     return get(connection, uuid)
@@ -173,11 +177,12 @@ def delete(connection: sa.Connection, uuid: str) -> None:
 def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderRecord | None) -> None:
     parents = _parents_in(connection, provider.root_id)
     lineages = (_lineage(parents, member) for member in parents)
+    # The depth of each member of the subtree, where the provider's own is 1.
     subtree = {lineage[0]: lineage.index(provider.id) + 1 for lineage in lineages if provider.id in lineage}
     if parent:
         if parent.id in subtree:
             raise BadInput(f"parent_provider_uuid: putting {provider.uuid} under {parent.uuid} would make a loop.")
-        _check_depth(len(_lineage(_parents_in(connection, parent.root_id), parent.id)) + max(subtree.values()))
+        _check_depth(_depth_of(connection, parent) + max(subtree.values()))
     root_id = parent.root_id if parent else provider.id
     moving = providers.update().where(providers.c.id.in_(KEYS)).values(root_id=root_id, updated_at=now())
     run_for(connection, moving, subtree)
@@ -204,7 +209,7 @@ def _parent_among(found: dict[str, ProviderRecord], uuid: str) -> ProviderRecord
 
 def _parents_in(connection: sa.Connection, root_id: int) -> dict[int, int | None]:
     links = sa.select(providers.c.id, providers.c.parent_id).where(providers.c.root_id == root_id)
-    return {member: parent for member, parent in connection.execute(links)}  # noqa: C416 - a Result has keys()
+    return dict(connection.execute(links).all())
 
 
 def _lineage(parents: dict[int, int | None], member: int) -> list[int]:
@@ -213,6 +218,10 @@ def _lineage(parents: dict[int, int | None], member: int) -> list[int]:
     while (parent := parents[lineage[-1]]) is not None:
         lineage.append(parent)
     return lineage
+
+
+def _depth_of(connection: sa.Connection, provider: ProviderRecord) -> int:
+    return len(_lineage(_parents_in(connection, provider.root_id), provider.id))
 
 
 def _check_depth(depth: int) -> None:

@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from placement.db import affinity, claims
 from placement.db.butterfly import Butterfly, read_pools, roots_after
-from placement.db.cache import FleetCache, Version
+from placement.db.cache import FleetCache, TreeVersion
 from placement.db.catalog import CLASSES, TRAITS
 from placement.db.predicates import ANY_TREE
 from placement.objects.budget import Budget
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
 from placement.objects.ranking import Ranker, sort_by_rank
-from placement.objects.request import Request
+from placement.objects.request import Request, union
 from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
 from placement.objects.weighers import Context, Weigher
 
@@ -77,7 +77,7 @@ class Search:
             else:
                 yield from [(trees[root], NO_POOLS) for root, _ in page]
 
-    def _pages(self, wanted: int | None) -> Iterator[Sequence[Version]]:
+    def _pages(self, wanted: int | None) -> Iterator[Sequence[TreeVersion]]:
         # A little more than is wanted, since some of the anchors will turn out to have no candidate.
         size = min((wanted or _LARGEST_PAGE) * 17 // 16 + 10, _LARGEST_PAGE)
         wanted = None if self.query.shuffle else wanted
@@ -95,15 +95,17 @@ class Search:
             yield page
             if len(page) < size:
                 return
-            after, size = page[-1][0], min(size * 2, _LARGEST_PAGE)
+            after, _ = page[-1]
+            size = min(size * 2, _LARGEST_PAGE)
 
-    def _trees(self, versions: Sequence[Version]) -> dict[int, Tree]:
+    def _trees(self, versions: Sequence[TreeVersion]) -> dict[int, Tree]:
         trees = self._cache.trees(self.connection, versions)
         for root in self._replaced_roots.intersection(trees):
             self.stored[root], trees[root] = trees[root], trees[root].plus(self._returned)
         return trees
 
     def _read_replaced(self) -> None:
+        """Note what the replaced consumer gives back, as negative use. It lends its workload if none is named."""
         uuid, self._workload = self.query.replacing, self.query.workload
         known, addresses = claims.read_holdings(self.connection, [uuid] if uuid else [])
         amounts = known[uuid].amounts if uuid in known else {}
@@ -113,7 +115,7 @@ class Search:
         for consumer in known.values():
             self._workload = self._workload or consumer.workload
 
-    def _read_residents(self, page: Sequence[Version]) -> None:
+    def _read_residents(self, page: Sequence[TreeVersion]) -> None:
         self.affinity.residents |= self._cache.residents(self.connection, page)
         if held := self._replaced_roots.intersection(root for root, _ in page):
             self.affinity.residents |= affinity.residents(self.connection, held, self._ignored)
@@ -122,7 +124,7 @@ class Search:
         """Note which pools of use are in each aggregate, and return the requested classes that they have."""
         request = self.query.request
         wanted, any_will_do = request.totals, not all(group.resources for group in request.groups)
-        self._pools_in: dict[str, dict[int, Version]] = {}
+        self._pools_in: dict[str, dict[int, TreeVersion]] = {}
         self._pool_trees: dict[int, Tree] = {}
         self._links: dict[frozenset[str], Pools] = {}
         pooled = set()
@@ -132,12 +134,13 @@ class Search:
                 pooled.add(name)
         return frozenset(pooled.intersection(wanted)) if self._pools_in else None
 
-    def _linked(self, aggregates: frozenset[str]) -> dict[int, Version]:
+    def _linked(self, aggregates: frozenset[str]) -> dict[int, TreeVersion]:
         return {pool: tree for name in aggregates for pool, tree in self._pools_in.get(name, {}).items()}
 
     def _read_linked_pools(self, anchors: Sequence[Tree]) -> None:
-        linked = self._linked(frozenset().union(*{tree.aggregates for tree in anchors}))
-        self._pool_trees |= self._trees([tree for tree in set(linked.values()) if tree[0] not in self._pool_trees])
+        linked = self._linked(union({tree.aggregates for tree in anchors}))
+        unread = [(root, revision) for root, revision in set(linked.values()) if root not in self._pool_trees]
+        self._pool_trees |= self._trees(unread)
 
     def _pools_of(self, tree: Tree) -> Pools:
         if tree.has_pool:

@@ -27,8 +27,14 @@ class Rule(Struct, frozen=True):
     def repels(self) -> bool:
         return self.policy.endswith("anti-affinity")
 
+    @property
+    def binds_one_workload(self) -> bool:
+        first, second = self.workloads
+        return first == second
+
     def partner_of(self, workload: str) -> str:
-        return self.workloads[self.workloads[0] == workload]
+        first, second = self.workloads
+        return second if workload == first else first
 
     def is_broken(self, workload: str, present: Collection[str], running: Collection[str]) -> bool:
         """By a consumer that joins the workloads present on a host, given those that run anywhere."""
@@ -89,7 +95,7 @@ class Affinity:
     @property
     def must_found_group(self) -> bool:
         """Whether the first consumer's host will be the only one for all the rest."""
-        together = any(not r.repels and r.workloads[0] == r.workloads[1] for r in self.hard_rules)
+        together = any(rule.binds_one_workload and not rule.repels for rule in self.hard_rules)
         return together and self.workload not in self.running
 
 

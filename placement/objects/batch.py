@@ -2,13 +2,13 @@
 
 import heapq
 from bisect import insort
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
 from typing import Any
 
 from more_itertools import unique_everseen
+from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.candidates import Candidate
@@ -16,9 +16,17 @@ from placement.objects.inventory import fits
 from placement.objects.ranking import Ranker, sort_by_rank
 from placement.objects.tree import Anchor, Pools, Provider, Tree
 
-# What a candidate takes from the pools of other trees, and how many inventories it uses in all.
-_Lane = tuple[frozenset[tuple[int, str, int]], int]
-_NO_POOLS: _Lane = (frozenset(), 0)
+
+class _Lane(Struct, frozen=True):
+    foreign: frozenset[tuple[int, str, int]]  # what a candidate takes from other trees: pool, class, amount
+    inventories: int  # how many it uses in all
+
+    @property
+    def is_wholly_foreign(self) -> bool:
+        return 0 < len(self.foreign) == self.inventories
+
+
+_NO_POOLS = _Lane(frozenset(), 0)
 
 
 def _merit(candidate: Candidate) -> tuple[Any, ...]:
@@ -37,7 +45,7 @@ class Batch:
         self.host_subset_size = host_subset_size
         self.random: Random = ranker.context.random
         self._ranker = ranker
-        self._anchors = dict(sorted((anchor[0].id, anchor) for anchor in anchors))
+        self._anchors = dict(sorted((anchor[0].id, anchor) for anchor in anchors))  # by root
         self._trees: dict[int, Tree] = {}  # those that the batch has changed
         self._providers: dict[int, Provider] = {}
         self._lanes: dict[_Lane, list[Candidate]] = {}  # best last
@@ -70,7 +78,7 @@ class Batch:
     def place(self, candidate: Candidate) -> None:
         if not self._is_still_possible(candidate):
             raise ValueError("The selector chose a candidate that no longer fits. It should use Batch.again.")
-        usage = Counter({(provider.id, name): amount for provider, name, amount in candidate.takes})
+        usage = candidate.usage
         for tree in {candidate.reach.tree_of(provider) for provider, _, _ in candidate.takes}:
             changed = self._trees[tree.id] = self._trees.get(tree.id, tree).plus(usage)
             self._providers.update((provider.id, provider) for provider in changed.providers)
@@ -117,20 +125,20 @@ class Batch:
             for key, candidate in {_lane_of(candidate): candidate for candidate in reversed(best)}.items():
                 if key not in self._lanes:
                     self._open_lane(key)
-                elif _is_wholly_foreign(key) and self._lanes[key]:
+                elif key.is_wholly_foreign and self._lanes[key]:
                     continue  # another anchor found it first
                 add(self._lanes[key], candidate)
 
     def _open_lane(self, lane: _Lane) -> None:
         self._lanes[lane] = []
-        for pool, _, _ in lane[0]:
+        for pool, _, _ in lane.foreign:
             self._lanes_by_pool.setdefault(pool, []).append(lane)
             if pool in self._providers:
                 self._reweighed[lane] = {}
 
     def _current(self, lane: _Lane) -> Iterator[Candidate]:
         waiting, reweighed = self._lanes[lane], self._reweighed.get(lane)
-        uses_own_tree = not _is_wholly_foreign(lane)
+        uses_own_tree = not lane.is_wholly_foreign
         while waiting and uses_own_tree and self._is_outdated(waiting[-1]):
             waiting.pop()
         for listed in reversed(waiting):
@@ -155,11 +163,7 @@ class Batch:
         return None
 
 
-def _is_wholly_foreign(lane: _Lane) -> bool:
-    return 0 < len(lane[0]) == lane[1]
-
-
 def _lane_of(candidate: Candidate) -> _Lane:
     root = candidate.reach.tree.id
     foreign = frozenset((p.id, name, amount) for p, name, amount in candidate.takes if p.root_id != root)
-    return (foreign, len(candidate.pattern.takes)) if foreign else _NO_POOLS
+    return _Lane(foreign, len(candidate.pattern.takes)) if foreign else _NO_POOLS

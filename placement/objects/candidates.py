@@ -11,7 +11,7 @@ from placement.objects.inventory import Stock
 from placement.objects.patterns import Pattern, Patterns
 from placement.objects.puzzle import Puzzle, meets, pose
 from placement.objects.request import Request, union
-from placement.objects.tree import Pools, Provider, Tree
+from placement.objects.tree import Pools, Provider, Tree, Usage
 
 
 class Reach(Struct, eq=False, gc=False):
@@ -37,17 +37,27 @@ class Candidate(Struct, eq=False, gc=False):
     standing: tuple[bool, float] = (True, 0.0)
 
     @property
+    def is_free_of_conflicts(self) -> bool:
+        is_free, _ = self.standing
+        return is_free
+
+    @property
     def host(self) -> Tree:
         """The anchor; or, if every resource comes from a pool, the first pool's tree."""
         if self.pattern.on_host:
             return self.reach.tree
-        return self.reach.tree_of(self.reach.providers[self.pattern.takes[0][0]])
+        place, _, _ = self.pattern.takes[0]
+        return self.reach.tree_of(self.reach.providers[place])
 
     @property
     def takes(self) -> list[tuple[Provider, str, int]]:
         """Each provider, class and amount."""
         providers = self.reach.providers
         return [(providers[place], name, amount) for place, name, amount in self.pattern.takes]
+
+    @property
+    def usage(self) -> Usage:
+        return {(provider.id, name): amount for provider, name, amount in self.takes}
 
     @property
     def stock_taken(self) -> list[tuple[Stock, int]]:
@@ -84,6 +94,7 @@ class Matcher:
     def reach(self, tree: Tree, pools: Pools, pools_only: bool = False) -> Reach:
         """`pools_only` keeps the host's own resources out, as a hard affinity rule may."""
         pool_kind = self._pool_profiles.get(pools) or self._profile_pools(pools)
+        # Kinds count from 1, so the sign is free to mark a barred host.
         profile = self._profile(tree, -pool_kind if pools_only else pool_kind)
         providers: Sequence[Provider] = tree.providers + pools.providers
         known = self._by_profile.get(profile)
@@ -146,8 +157,8 @@ class Matcher:
                 profile.append(room if room < most else most)
         if self._has_filters:
             for provider in tree.providers:
-                is_named = provider.uuid in self._named and provider.uuid
-                profile += self._traits & provider.traits, self._aggregates & provider.aggregates, is_named
+                uuid_if_named = provider.uuid in self._named and provider.uuid
+                profile += self._traits & provider.traits, self._aggregates & provider.aggregates, uuid_if_named
         return tuple(profile)
 
     def _profile_pools(self, pools: Pools) -> int:

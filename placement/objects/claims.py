@@ -48,13 +48,12 @@ def check_generation(claim: Claim, consumer: Consumer | None) -> None:
         )
 
 
-def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> list[Consumer]:
+def consumers_after(claims: Collection[Claim], before: Mapping[str, Consumer]) -> list[Consumer]:
     """The consumers that the claims leave. `before` also holds any that stand in for theirs.
 
     nova moves an instance by handing its allocations to a migration consumer and claiming afresh. The
     migration stands in for the instance meanwhile, and so carries the workload across.
     """
-    claims = list(claims)
     stand_ins = {consumer.stands_in_for: consumer for consumer in before.values()}
     emptied = (before.get(claim.consumer) for claim in claims if not claim.amounts)
     handed_over = {frozenset(gone.amounts.items()): gone for gone in emptied if gone and gone.workload}
@@ -67,13 +66,10 @@ def consumers_after(claims: Iterable[Claim], before: Mapping[str, Consumer]) -> 
                 old.workload = stand_in.workload
             elif handed_over and (giver := handed_over.pop(frozenset(claim.amounts.items()), None)):
                 old.workload, old.stands_in_for = giver.workload, giver.stands_in_for or giver.uuid
-        consumer_type = old.consumer_type if claim.consumer_type is UNSET else claim.consumer_type
+        kind = old.consumer_type if claim.consumer_type is UNSET else claim.consumer_type
         workload = old.workload if claim.workload is UNSET else claim.workload
-        after.append(
-            Consumer(
-                old.uuid, old.generation + 1, claim.owner, consumer_type, workload, old.stands_in_for, claim.amounts
-            )
-        )
+        generation = old.generation + 1
+        after.append(Consumer(old.uuid, generation, claim.owner, kind, workload, old.stands_in_for, claim.amounts))
     return after
 
 
@@ -117,7 +113,8 @@ def _check_units(place: Place, amount: int, stock: Stock) -> None:
 
 
 def _refusal(place: Place, amount: int) -> str:
-    return f"Unable to allocate {amount} {place[1]} on resource provider {place[0]}"
+    provider, name = place
+    return f"Unable to allocate {amount} {name} on resource provider {provider}"
 
 
 def _use(stock: Stock) -> str:

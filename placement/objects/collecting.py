@@ -22,7 +22,7 @@ def collect(streams: Iterable[Iterator[Candidate]], request: Request, quota: Quo
     cap, limit = quota.cap or _default_cap(request), quota.limit
     found: list[Candidate] = []
     truncated = False
-    firsts_are_spared = quota.cap is None
+    firsts_are_spared = quota.cap is None  # the default cap never costs a host its first candidate
     while streams:
         unfinished = []
         for stream in streams:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from placement.objects.demand import Bundle, Demand
 from placement.objects.puzzle import Puzzle, mask, members
 
-ANY = -1
+ANY = -1  # the mask with every bit set
 
 
 class Constraint(Struct, frozen=True):
@@ -27,7 +27,7 @@ def constraints_of(demand: Demand, puzzle: Puzzle) -> Iterator[Constraint]:
     if demand.request.one_provider_per_tree:
         yield Constraint(bundles(lambda _: True), partial(_one_per_tree, puzzle.trees))
     if puzzle.trait_holders:
-        unsuffixed = bundles(lambda bundle: bundle.suffixes == ("",))
+        unsuffixed = bundles(lambda bundle: bundle.is_unsuffixed)
         yield Constraint(unsuffixed, partial(_hold_traits_between_them, puzzle.trait_holders))
     if demand.request.same_subtree:
         in_one_subtree = partial(_in_one_subtree, _subtrees(puzzle.parents))

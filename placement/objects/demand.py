@@ -16,6 +16,10 @@ class Bundle(Struct, frozen=True):
     subtrees: frozenset[int]  # which of the request's same_subtree lists name these groups
     isolated: bool
 
+    @property
+    def is_unsuffixed(self) -> bool:
+        return self.suffixes == ("",)
+
 
 class Demand:
     def __init__(self, request: Request) -> None:
@@ -29,10 +33,9 @@ class Demand:
             for resource in unsuffixed.resources
         ]
         twins: dict[tuple[Group, frozenset[int]], list[str]] = {}
-        for group in request.groups:
-            if group.suffix:
-                lists = frozenset(n for n, names in enumerate(request.same_subtree) if group.suffix in names)
-                twins.setdefault((essence(group), lists), []).append(group.suffix)
+        for group in request.suffixed:
+            lists = frozenset(n for n, names in enumerate(request.same_subtree) if group.suffix in names)
+            twins.setdefault((essence(group), lists), []).append(group.suffix)
         for (group, lists), suffixes in twins.items():
             self.bundles.append(Bundle(tuple(suffixes), group, lists, request.isolate))
         self.most = self._most_from_one_provider()

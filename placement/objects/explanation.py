@@ -9,7 +9,7 @@ from placement.objects.errors import Conflict
 from placement.objects.funnel import Stage
 from placement.objects.inventory import Stock, has_capacity
 from placement.objects.request import Group, Request
-from placement.objects.tree import Provider
+from placement.objects.tree import free_of, room_of
 
 _SINGULAR = {"are": "is", "have": "has", "do": "does", "cannot": "cannot"}
 _ADVICE = {
@@ -129,7 +129,7 @@ def combination_detail(stage: Stage, reaches: Sequence[Reach]) -> str:
     if stage.kind == "summed_capacity":
         return _summed_detail(stage.request, reaches)
     if stage.kind == "group_policy":
-        groups = sum(bool(group.suffix) for group in stage.request.groups)
+        groups = len(stage.request.suffixed)
         most = max(map(_providers_for_suffixed_groups, reaches))
         scarce = f"{groups} providers are needed, and no tree has more than {most}; " if most < groups else ""
         return f"{scarce}group_policy=none lets groups share one"
@@ -140,22 +140,15 @@ def _summed_detail(request: Request, reaches: Sequence[Reach]) -> str:
     for name, total in request.totals.items():
         most = max(room_of(reach.providers, name) for reach in reaches)
         if most < total:
-            free = (sum(max(s.capacity - s.used, 0) for s in _stocks(r.providers, name)) for r in reaches)
-            limit = "there is room, but max_unit limits the sum: " if max(free) >= total else ""
+            free = max(free_of(reach.providers, name) for reach in reaches)
+            limit = "there is room, but max_unit limits the sum: " if free >= total else ""
             return f"{limit}the most {name} that one tree can give these groups is {most}"
     return "the free amounts are in pieces that the groups do not fit: ask for smaller or fewer groups"
-
-
-def room_of(providers: Sequence[Provider], name: str) -> int:
-    return sum(max(stock.room, 0) for stock in _stocks(providers, name))
-
-
-def _stocks(providers: Sequence[Provider], name: str) -> list[Stock]:
-    return [provider.inventories[name] for provider in providers if name in provider.inventories]
 
 
 def _providers_for_suffixed_groups(reach: Reach) -> int:
     usable = 0
     for bundle, options in zip(reach.patterns.demand.bundles, reach.patterns.puzzle.options, strict=True):
-        usable |= options if bundle.suffixes != ("",) else 0
+        if not bundle.is_unsuffixed:
+            usable |= options
     return usable.bit_count()

@@ -1,6 +1,7 @@
 """A request taken apart into a funnel: each stage is the request so far, with one more filter."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,47 +21,58 @@ class Stage(Struct, frozen=True):
     rules: tuple[Rule, ...] = ()
 
 
+class _Filter(NamedTuple):
+    kind: str
+    text: str
+    failing: str
+    # What it adds to a Group.
+    field: str
+    value: object
+
+
 def stages_of(request: Request, affinity: Affinity) -> list[Stage]:
     stages = []
-    for kind, text, failing, so_far, alone in _filters(request.root, "root_required"):
-        stages.append(Stage("root_" + kind, text, failing, Request(root=so_far), Request(root=alone)))
+    for step, so_far, alone in _narrowing(request.root, "root_required"):
+        stages.append(Stage("root_" + step.kind, step.text, step.failing, Request(root=so_far), Request(root=alone)))
     earlier: tuple[Group, ...] = ()
     for group in request.groups:
         is_repeat = group.suffix and any(g.suffix and essence(g) == essence(group) for g in earlier)
-        for kind, text, failing, so_far, alone in _filters(group, f"required{group.suffix}"):
+        where = f" for group {group.suffix}" if group.suffix else ""
+        for step, so_far, alone in _narrowing(group, f"required{group.suffix}"):
             partial = Request(earlier if is_repeat else (*earlier, so_far), request.root)
-            where = f" for group {group.suffix}" if group.suffix else ""
-            stages.append(Stage(kind, text, failing + where, partial, Request((alone,))))
+            stages.append(Stage(step.kind, step.text, step.failing + where, partial, Request((alone,))))
         earlier = earlier if is_repeat else (*earlier, group)
     return [*stages, *_combinations(request, affinity)]
 
 
-def _filters(group: Group, trait_key: str) -> Iterator[tuple[str, str, str, Group, Group]]:
-    """Amounts come last, so that the nearest miss is looked for among providers that would otherwise do."""
+def _narrowing(group: Group, trait_key: str) -> Iterator[tuple[_Filter, Group, Group]]:
+    """Each filter, the group with all filters up to that one, and the group with that one alone."""
     blank = so_far = Group(group.suffix, spans_root=group.spans_root)
+    for step in _filters(group, trait_key):
+        grown = getattr(so_far, step.field) + step.value if isinstance(step.value, tuple) else step.value
+        so_far = replace(so_far, **{step.field: grown})
+        yield step, so_far, replace(blank, **{step.field: step.value})
+
+
+def _filters(group: Group, trait_key: str) -> Iterator[_Filter]:
+    """Amounts come last, so that the nearest miss is looked for among providers that would otherwise do."""
     suffix = group.suffix
-    steps: list[tuple[str, str, str, str, object]] = []
-    if group.in_tree:
-        failing = f"are not the tree of {group.in_tree}"
-        steps.append(("in_tree", f"in_tree{suffix}={group.in_tree}", failing, "in_tree", group.in_tree))
+    if uuid := group.in_tree:
+        yield _Filter("in_tree", f"in_tree{suffix}={uuid}", f"are not the tree of {uuid}", "in_tree", uuid)
     for any_of in group.member_of:
-        text, failing = f"member_of{suffix}={_any_of(any_of)}", f"are not in aggregate {_either(any_of)}"
-        steps.append(("member_of", text, failing, "member_of", (any_of,)))
+        text = f"member_of{suffix}={_any_of(any_of)}"
+        yield _Filter("member_of", text, f"are not in aggregate {_either(any_of)}", "member_of", (any_of,))
     if names := group.not_member_of:
-        text, failing = f"member_of{suffix}=!{_any_of(names)}", f"are in aggregate {_either(names)}"
-        steps.append(("member_of", text, failing, "not_member_of", names))
+        text = f"member_of{suffix}=!{_any_of(names)}"
+        yield _Filter("member_of", text, f"are in aggregate {_either(names)}", "not_member_of", names)
     for any_of in group.required:
-        steps.append(("required", f"{trait_key}={_any_of(any_of)}", f"lack {_either(any_of)}", "required", (any_of,)))
+        yield _Filter("required", f"{trait_key}={_any_of(any_of)}", f"lack {_either(any_of)}", "required", (any_of,))
     if names := group.forbidden:
         text = f"{trait_key}={','.join(f'!{name}' for name in sorted(names))}"
-        steps.append(("required", text, f"have {_either(names)}", "forbidden", names))
+        yield _Filter("required", text, f"have {_either(names)}", "forbidden", names)
     for name, amount in group.resources:
         text = f"resources{suffix}={name}:{amount}"
-        steps.append(("resources", text, f"lack {name}:{amount}", "resources", ((name, amount),)))
-    for kind, text, failing, field, value in steps:
-        grown = getattr(so_far, field) + value if isinstance(value, tuple) else value
-        so_far = replace(so_far, **{field: grown})
-        yield kind, text, failing, so_far, replace(blank, **{field: value})
+        yield _Filter("resources", text, f"lack {name}:{amount}", "resources", ((name, amount),))
 
 
 def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
@@ -80,7 +92,7 @@ def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
         so_far = replace(so_far, one_provider_per_tree=True)
         failing = "need several providers of one tree"
         yield Stage("microversion", "one provider per tree", failing, so_far)
-    if request.isolate and sum(bool(group.suffix) for group in groups) > 1:
+    if request.isolate and len(request.suffixed) > 1:
         so_far = replace(so_far, isolate=True)
         failing = "cannot give each group its own provider under group_policy=isolate"
         yield Stage("group_policy", "group_policy=isolate", failing, so_far)

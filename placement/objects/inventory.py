@@ -31,6 +31,7 @@ class InventorySpec(Struct, frozen=True, gc=False):
 
     @property
     def smallest_amount(self) -> int:
+        """min_unit, rounded up to a step."""
         return -(-self.min_unit // self.step_size) * self.step_size
 
 

@@ -50,6 +50,10 @@ class Request(Struct, frozen=True):
         return next((group for group in self.groups if not group.suffix), Group())
 
     @property
+    def suffixed(self) -> list[Group]:
+        return [group for group in self.groups if group.suffix]
+
+    @property
     def anchor(self) -> Group:
         """The filters on the root itself. An aggregate that the unsuffixed group forbids rules it out too."""
         return replace(self.root, not_member_of=self.unsuffixed.not_member_of)

@@ -9,7 +9,7 @@ from placement.objects.batch import Batch
 from placement.objects.candidates import Candidate
 from placement.objects.ranking import Ranker
 from placement.objects.selectors import Selector
-from placement.objects.tree import Anchor
+from placement.objects.tree import Anchor, free_of
 
 
 class Selection(Struct, frozen=True):
@@ -21,8 +21,12 @@ def choose(anchors: Sequence[Anchor], ranker: Ranker, selection: Selection, coun
     """A candidate for each of `count` consumers, or for as many as fit."""
     if not ranker.affinity.must_found_group:
         return _fill(anchors, ranker, selection, count)
-    # They must all share a host, and the best host for one may be too small for all.
-    by_root = {anchor[0].id: anchor for anchor in anchors}
+    return _fill_one_host(anchors, ranker, selection, count)
+
+
+def _fill_one_host(anchors: Sequence[Anchor], ranker: Ranker, selection: Selection, count: int) -> list[Candidate]:
+    """They must all share a host, and the best host for one may be too small for all."""
+    by_root = {tree.id: (tree, pools) for tree, pools in anchors}
     ranking = list(Batch(anchors, ranker, 1).ranked())
     hosts = [candidate.reach.tree.id for candidate in ranking]
     shortlist = [c.reach.tree.id for c in ranking[: selection.host_subset_size] if c.standing == ranking[0].standing]
@@ -48,8 +52,5 @@ def _fill(anchors: Sequence[Anchor], ranker: Ranker, selection: Selection, count
 def _most_copies(anchor: Anchor, ranker: Ranker) -> int:
     """An upper bound on the consumers that one anchor can take."""
     tree, pools = anchor
-    stocks = [item for provider in tree.providers + pools.providers for item in provider.inventories.items()]
-    return min(
-        sum(max(stock.capacity - stock.used, 0) for held, stock in stocks if held == name) // amount
-        for name, amount in ranker.matcher.demand.request.totals.items()
-    )
+    providers, totals = tree.providers + pools.providers, ranker.matcher.demand.request.totals
+    return min(free_of(providers, name) // amount for name, amount in totals.items())

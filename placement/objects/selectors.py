@@ -22,19 +22,19 @@ def reweigh(batch: Batch) -> Iterator[Candidate]:
 def first_hosts(batch: Batch) -> Iterator[Candidate]:
     """Rank once and give each host a consumer in turn. Hosts with soft conflicts wait until no other fits."""
     ranking = list(batch.ranked())
-    yield from _rounds(batch, [candidate for candidate in ranking if candidate.standing[0]], clean_only=True)
+    yield from _rounds(batch, [candidate for candidate in ranking if candidate.is_free_of_conflicts], clean_only=True)
     still_fit = [candidate for candidate in map(batch.again, ranking) if candidate]
     yield from _rounds(batch, sorted(still_fit, key=lambda c: c.standing, reverse=True), clean_only=False)
 
 
 def _rounds(batch: Batch, hosts: list[Candidate], clean_only: bool) -> Iterator[Candidate]:
     while hosts:
-        waiting, used = hosts[::-1], set()
+        waiting, used = hosts[::-1], set()  # best last
         while waiting:
-            best = waiting[: -batch.host_subset_size - 1 : -1]
-            host = waiting.pop(-1 - batch.random.randrange(sum(c.standing == best[0].standing for c in best)))
+            equals = sum(c.standing == waiting[-1].standing for c in waiting[-batch.host_subset_size :])
+            host = waiting.pop(-1 - batch.random.randrange(equals))
             candidate = batch.again(host)
-            if candidate and (candidate.standing[0] or not clean_only):
+            if candidate and (candidate.is_free_of_conflicts or not clean_only):
                 used.add(host)
                 yield candidate
         hosts = [host for host in hosts if host in used]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from placement.objects.affinity import Affinity
 from placement.objects.candidates import Candidate, Reach
-from placement.objects.explanation import Explanation, Step, counted, room_of
+from placement.objects.explanation import Explanation, Step, counted
 from placement.objects.ranking import Ranker
-from placement.objects.tree import Anchor, Pools
+from placement.objects.tree import Anchor, Pools, room_of
 
 
 def with_shortfall(
@@ -18,7 +18,7 @@ def with_shortfall(
         return explanation
     usage: Counter[tuple[int, str]] = Counter()
     for candidate in chosen:
-        usage.update({(provider.id, name): amount for provider, name, amount in candidate.takes})
+        usage.update(candidate.usage)
     touched = {provider.root_id for candidate in chosen for provider, _, _ in candidate.takes}
     stored = {tree.id: tree for own, pools in anchors for tree in (own, *pools.trees.values())}
     filled = {root: stored[root].plus(usage) for root in touched}
@@ -39,7 +39,7 @@ def with_shortfall(
 def _obstacle(before: Reach, after: Reach, affinity: Affinity) -> str:
     if after.patterns.exist:
         for rule in affinity.hard_rules:
-            if rule.workloads[0] == rule.workloads[1]:
+            if rule.binds_one_workload:
                 return f"are closed to more by the {rule.policy} rule {rule.name}"
         return "have room that the selector did not use"
     useful = {provider.id for provider in before.providers}

@@ -168,7 +168,7 @@ class _Solver:
     def _likeness(self, number: int) -> tuple[Any, ...]:
         """Where mappings are hidden, suffixed groups that could take the same from the same providers are twins."""
         bundle = self._demand.bundles[number]
-        if self._demand.request.distinct_mappings or bundle.suffixes == ("",):
+        if self._demand.request.distinct_mappings or bundle.is_unsuffixed:
             return (number,)
         return (-1, self._puzzle.options[number], bundle.group.resources)
 

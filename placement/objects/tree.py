@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -37,11 +36,21 @@ class Provider(Struct, frozen=True, gc=False):
         return self if inventories == self.inventories else replace(self, inventories=inventories)
 
 
+def room_of(providers: Iterable[Provider], name: str) -> int:
+    """The most of a class that these providers can give one consumer between them."""
+    return sum(max(p.inventories[name].room, 0) for p in providers if name in p.inventories)
+
+
+def free_of(providers: Iterable[Provider], name: str) -> int:
+    """How much of a class these providers have left between them."""
+    stocks = (provider.inventories[name] for provider in providers if name in provider.inventories)
+    return sum(max(stock.capacity - stock.used, 0) for stock in stocks)
+
+
 class Tree(Struct, eq=False, gc=False):
     """A root and all below it. Build one with `Tree.of`."""
 
     id: int
-    revision: int
     root: Provider
     providers: tuple[Provider, ...]
     aggregates: frozenset[str]
@@ -51,10 +60,10 @@ class Tree(Struct, eq=False, gc=False):
     # By class, the room of each provider that has it.
     rooms: dict[str, tuple[int, ...]]
     # The API keeps its encoding of the tree here, since that is most of an answer's bytes.
-    encoded: Any = None
+    encoded: bytes | None = None
 
     @classmethod
-    def of(cls, revision: int, providers: Iterable[Provider]) -> "Tree":
+    def of(cls, providers: Iterable[Provider]) -> "Tree":
         members = tuple(providers)
         positions: dict[int | None, int] = {provider.id: place for place, provider in enumerate(members)}
         root = members[positions[members[0].root_id]]
@@ -67,11 +76,11 @@ class Tree(Struct, eq=False, gc=False):
                 layout += (name, stock.min_unit, stock.step_size)
         aggregates = union(p.aggregates for p in members) if len(members) > 1 else root.aggregates
         has_pool = any(provider.is_pool for provider in members)
-        return cls(root.id, revision, root, members, aggregates, has_pool, sys.intern(repr(layout)), rooms)
+        return cls(root.id, root, members, aggregates, has_pool, sys.intern(repr(layout)), rooms)
 
     def plus(self, usage: Usage) -> "Tree":
         """The tree as it would be with these amounts added to what is used."""
-        return Tree.of(self.revision, [provider.plus(usage) for provider in self.providers])
+        return Tree.of([provider.plus(usage) for provider in self.providers])
 
 
 class Pools(Struct, eq=False):

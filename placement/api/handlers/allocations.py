@@ -11,6 +11,8 @@ from placement.api.versions import Feature
 from placement.db import holdings
 from placement.objects.names import UNKNOWN_TYPE, canonical_uuid
 
+_CONSUMER_GENERATION = 4  # a row is much quicker to read by position than by name
+
 
 class HeldOnProvider(Struct, gc=False):
     resources: dict[str, int]
@@ -64,9 +66,10 @@ def on_provider(call: Call, uuid: str) -> Reply:
     shows_times, shows_generations = Feature.CACHE_HEADERS in call.version, Feature.CONSUMER_GENERATION in call.version
     provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid), shows_times)
     held: dict[str, HeldByConsumer] = {}
-    for _, consumer, name, amount, *generation_and_time in rows:
+    for row in rows:
+        _, consumer, name, amount = row[:4]
         if consumer not in held:
-            held[consumer] = HeldByConsumer({}, generation_and_time[0] if shows_generations else UNSET)
+            held[consumer] = HeldByConsumer({}, row[_CONSUMER_GENERATION] if shows_generations else UNSET)
         held[consumer].resources[name] = amount
     changed_at = latest_change(rows) if shows_times else None
     return Reply(ProviderAllocations(held, provider_generation), changed_at=changed_at)
