@@ -69,7 +69,8 @@ def test_allocations_with_no_consumer_or_owner_get_the_configured_owner(legacy, 
     legacy.consumer(uuid_of("no project"), (5, VCPU, 8), project_id=404)
     client = imported({Notice.CONSUMER_WITHOUT_OWNER: [ODD, uuid_of("no project")]})
     consumer = client.read(f"/allocations/{ODD}")
-    assert (consumer["project_id"], consumer["user_id"], consumer["consumer_generation"]) == (*NOBODY, 0)
+    assert (consumer["project_id"], consumer["user_id"]) == (NOBODY.project_id, NOBODY.user_id)
+    assert consumer["consumer_generation"] == 0
     assert client.read(f"/usages?project_id={NOBODY.project_id}", version="1.9") == {"usages": {"VCPU": 12}}
 
 
