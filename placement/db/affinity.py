@@ -1,7 +1,7 @@
 """Affinity rules, and which workloads run where."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -112,10 +112,15 @@ def check_claims(
     check_moves(moves, rules, residents(connection, targets, written), _running(connection, rules, list(before)))
 
 
+def hosts_by_provider(connection: sa.Connection, holders: Iterable[Consumer]) -> dict[str, int]:
+    """The root of each provider that they hold something on, pools apart."""
+    named = {provider for consumer in holders for provider, _ in consumer.amounts}
+    return dict(map(tuple, rows_for(connection, _HOSTS_OF, named)))
+
+
 def _moves(connection: sa.Connection, before: Collection[Consumer], after: Sequence[Consumer]) -> list[Move]:
     """Which hosts each consumer stays on, and which it arrives on. It counts as one with its stand-in."""
-    named = {provider for consumer in (*after, *before) for provider, _ in consumer.amounts}
-    host_of = dict(map(tuple, rows_for(connection, _HOSTS_OF, named)))
+    host_of = hosts_by_provider(connection, (*after, *before))
 
     def hosts_of(consumer: Consumer) -> frozenset[int]:
         return frozenset(host_of[provider] for provider, _ in consumer.amounts if provider in host_of)

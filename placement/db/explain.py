@@ -1,6 +1,7 @@
 """Explaining a search, by running it on ever more of its request."""
 
 from functools import cached_property
+from itertools import islice
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -15,15 +16,18 @@ from placement.objects.explanation import (
     Explanation,
     combination_detail,
     count_stages,
+    exclusion_detail,
     filter_detail,
     shortage_detail,
     summarise,
 )
-from placement.objects.funnel import Stage, stages_of
+from placement.objects.funnel import Stage, loosenings, stages_of
 from placement.objects.inventory import Stock
 from placement.objects.needs import Need, needs_of
-from placement.objects.request import Request
+from placement.objects.request import Group, Request
 from placement.objects.tree import Anchor
+
+_MOST_SUSPECTS = 8
 
 
 def explain(search: Search) -> tuple[Explanation, str | None]:
@@ -92,18 +96,22 @@ class _Explainer:
         if stage.kind != "resources":
             return filter_detail(stage, stage.alone, len(self._passing(stage.alone)) if number else 0)
         group = stage.request.groups[-1]
-        name, _ = group.resources[-1]
-        stocks = self._stocks_left(number)
-        anywhere = sa.select(sa.exists().where(tables.inventories.c.resource_class == name))
-        return shortage_detail(group, stocks, bool(stocks or self._search.connection.scalar(anywhere)))
-
-    def _stocks_left(self, number: int) -> list[Stock]:
-        """The kinds of inventory, of the stage's class, that the earlier filters left."""
-        group = self._stages[number].request.groups[-1]
         *earlier, (name, _) = group.resources
         filters = (
             replace(group, resources=tuple(earlier)) if group.suffix else replace(group, resources=(), required=())
         )
+        if stocks := self._stocks_left(number, filters, name):
+            return shortage_detail(group, stocks)
+        if not self._search.connection.scalar(
+            sa.select(sa.exists().where(tables.inventories.c.resource_class == name))
+        ):
+            return f"no provider has an inventory of {name}"
+        suspects = islice(loosenings(filters), _MOST_SUSPECTS)
+        culprit = next((text for text, looser in suspects if self._stocks_left(number, looser, name)), None)
+        return exclusion_detail(group, culprit)
+
+    def _stocks_left(self, number: int, filters: Group, name: str) -> list[Stock]:
+        """The kinds of inventory of this class that pass the filters, within reach of the trees before this stage."""
         left = self._passing(self._stages[number - 1].request) if number else None
         rows = self._search.connection.execute(self._search.butterfly.stock_within_reach(filters, name))
         return [

@@ -45,6 +45,8 @@ class Search:
         self.stored: dict[int, Tree] = {}  # the true state of trees from which `replacing` was taken out
         self._read_replaced()
         self.affinity = affinity.affinity_of(connection, self._workload, self._ignored)
+        if self.affinity.hard_rules:
+            self.affinity.already_on = set(affinity.hosts_by_provider(connection, self._staying).values())
         self.ranker = Ranker(self.matcher, query.weighers, Context(self._workload, random), self.affinity)
         pooled = self._read_pools()
         freed = tuple((provider, name, -amount) for (provider, name), amount in self._returned.items())
@@ -114,6 +116,7 @@ class Search:
         self._ignored = list(known)
         for consumer in known.values():
             self._workload = self._workload or consumer.workload
+        self._staying = [consumer for consumer in known.values() if consumer.workload == self._workload]
 
     def _read_residents(self, page: Sequence[TreeVersion]) -> None:
         self.affinity.residents |= self._cache.residents(self.connection, page)

@@ -63,16 +63,18 @@ class Affinity:
         self.soft_rules = [rule for rule in rules if not rule.is_hard]
         self.running = running
         self.residents: dict[int, Residents] = {}
+        self.already_on: Collection[int] = ()  # a rule moves nothing, so it bars no host that the consumer is on
 
     def with_rules(self, rules: Sequence[Rule], on: Iterable[int]) -> "Affinity":
         """A copy for these hosts, whose arrivals leave this one as it is."""
         other = Affinity(self.workload, rules, self.running)
+        other.already_on = self.already_on
         if rules:
             other.residents = {host: self.residents.get(host, {}) for host in on}
         return other
 
     def bars(self, host: int) -> bool:
-        if not self.hard_rules or self.workload is None:
+        if not self.hard_rules or self.workload is None or host in self.already_on:
             return False
         present = self.residents.get(host, {})
         return any(rule.is_broken(self.workload, present, self.running) for rule in self.hard_rules)

@@ -2,7 +2,7 @@
 
 import heapq
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 from typing import Any
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from placement.objects.candidates import Candidate
 from placement.objects.inventory import fits
+from placement.objects.patterns import MOST_WEIGHED
 from placement.objects.ranking import Ranker, sort_by_rank
 from placement.objects.tree import Anchor, Pools, Provider, Tree
 
@@ -73,7 +74,8 @@ class Batch:
     def again(self, candidate: Candidate) -> Candidate | None:
         """The best that the same host can give as things stand."""
         tree, pools = self._anchors[candidate.reach.tree.id]
-        return next(iter(self._best_of(tree, pools.updated(self._trees))), None)
+        best = self._best_of(tree, pools.updated(self._trees))
+        return next((other for other in best if other.host.id == candidate.host.id), None)
 
     def place(self, candidate: Candidate) -> None:
         if not self._is_still_possible(candidate):
@@ -122,6 +124,11 @@ class Batch:
             if best and not pools.providers:
                 add(local, best[0])
                 continue
+            if len(best) > MOST_WEIGHED and self._pools_have_changed:
+                # Which ones lead depends on the pools as they are, but lanes are in order of the pools as they were.
+                formerly = {provider.id: provider for provider in pools.providers}
+                leading = self._best_of(tree, pools.updated(self._trees))
+                best = [weighed for one in leading if (weighed := self._reweigh(one, formerly))]
             for key, candidate in {_lane_of(candidate): candidate for candidate in reversed(best)}.items():
                 if key not in self._lanes:
                     self._open_lane(key)
@@ -145,7 +152,7 @@ class Batch:
             if uses_own_tree and self._is_outdated(listed):
                 continue
             if reweighed is not None and listed not in reweighed:
-                reweighed[listed] = self._reweigh(listed)
+                reweighed[listed] = self._reweigh(listed, self._providers)
             candidate = listed if reweighed is None else reweighed[listed]
             if candidate is None:  # the pools are too full for the whole lane
                 return
@@ -155,8 +162,8 @@ class Batch:
         tree = listed.reach.tree
         return self._trees.get(tree.id, tree) is not tree
 
-    def _reweigh(self, listed: Candidate) -> Candidate | None:
-        providers = [self._providers.get(provider.id, provider) for provider in listed.reach.providers]
+    def _reweigh(self, listed: Candidate, states: Mapping[int, Provider]) -> Candidate | None:
+        providers = [states.get(provider.id, provider) for provider in listed.reach.providers]
         reach = replace(listed.reach, providers=providers)
         if all(fits(stock, amount) for stock, amount in Candidate(reach, listed.pattern).stock_taken):
             return self._ranker.weigh(reach, listed.pattern)

@@ -31,5 +31,5 @@ class Budget:
 def _too_hard(limit: str) -> SearchTooHard:
     return SearchTooHard(
         f"This search is too hard a packing problem: it passed the limit of {limit}. "
-        "Ask for fewer or more alike groups, narrow them with traits or in_tree, or lower the limit."
+        "Ask for fewer or more alike groups, narrow them with traits or in_tree, or ask for fewer candidates."
     )

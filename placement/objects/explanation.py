@@ -94,14 +94,12 @@ def filter_detail(stage: Stage, alone: Request, passing_alone: int) -> str:
     return "no provider has such a trait" if group.required else "that rules out every provider"
 
 
-def shortage_detail(group: Group, stocks: Sequence[Stock], exists_elsewhere: bool) -> str:
-    """Tell absent from full from a unit limit, for the group's last class.
+def shortage_detail(group: Group, stocks: Sequence[Stock]) -> str:
+    """Tell full from a unit limit, for the group's last class.
 
     `stocks` are the inventories of it that the earlier filters left.
     """
     name, amount = group.resources[-1]
-    if not stocks:
-        return _absence_detail(group, name) if exists_elsewhere else f"no provider has an inventory of {name}"
     most = f"the most that one provider can give is {max(stock.largest_amount for stock in stocks)}"
     roomy = [stock for stock in stocks if has_capacity(stock, amount)]
     if not roomy:
@@ -115,8 +113,13 @@ def shortage_detail(group: Group, stocks: Sequence[Stock], exists_elsewhere: boo
     return f"there is room, but max_unit is {max(stock.max_unit for stock in roomy)}: {most}"
 
 
-def _absence_detail(group: Group, name: str) -> str:
-    detail = f"the providers that have {name} fail an earlier filter, or are not shared with these trees"
+def exclusion_detail(group: Group, culprit: str | None) -> str:
+    """For a class that exists, but not within reach. `culprit` is a filter without which it would be."""
+    name, _ = group.resources[-1]
+    reason = f"are ruled out by {culprit}" if culprit else "fail an earlier filter, or are not shared with these trees"
+    detail = f"the providers that have {name} {reason}"
+    if culprit and culprit.startswith("in_tree="):
+        return f"{detail}; to take it from a pool, ask for it in a suffixed group"
     if group.member_of and not group.spans_root:
         return f"{detail}; before microversion 1.101, member_of{group.suffix} ignores the root's aggregates"
     if group.suffix and group.filter_count > 1:

@@ -54,6 +54,15 @@ def _narrowing(group: Group, trait_key: str) -> Iterator[tuple[_Filter, Group, G
         yield step, so_far, replace(blank, **{step.field: step.value})
 
 
+def loosenings(group: Group) -> Iterator[tuple[str, Group]]:
+    """Each filter as the caller would write it, and the group without it."""
+    for step in _filters(group, f"required{group.suffix}"):
+        rest: object = getattr(Group(), step.field)
+        if isinstance(step.value, tuple):
+            rest = tuple(item for item in getattr(group, step.field) if item not in step.value)
+        yield step.text, replace(group, **{step.field: rest})
+
+
 def _filters(group: Group, trait_key: str) -> Iterator[_Filter]:
     """Amounts come last, so that the nearest miss is looked for among providers that would otherwise do."""
     suffix = group.suffix

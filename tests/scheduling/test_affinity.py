@@ -239,3 +239,14 @@ def test_a_resize_takes_its_consumers_rules_and_does_not_conflict_with_itself(an
     any_api.run("web", "b")
     assert any_api.ranking(f"{ONE}&workload=web") == ["c"]
     assert any_api.ranking(f"{ONE}&replacing={VM}") == ["a", "c"]
+
+
+def test_a_resize_in_place_is_offered_on_a_host_that_broke_the_rule_before_it_was_made(api):
+    api.hosts(shared=8)
+    api.run("web", "shared")
+    api.run("batch", "shared", consumer=VM)
+    api.rule("batch", "web", "anti-affinity")
+
+    assert api.ranking(f"resources=VCPU:4&replacing={VM}") == ["shared"]
+    assert api.ranking("resources=VCPU:4&workload=batch") == []
+    succeeded(api.try_run("batch", "shared", VM, vcpus=4, consumer_generation=1))

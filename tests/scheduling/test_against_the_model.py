@@ -24,7 +24,8 @@ def hosts_of(amounts):
 class Model:
     """A fleet, its consumers' workloads and its rules, as (first, second, policy, weight)."""
 
-    def __init__(self, fleet, workloads, affinity_rules):
+    def __init__(self, fleet, workloads, affinity_rules, already_on=()):
+        self.already_on = already_on  # hosts where no hard rule applies, since the consumer only stays
         self.fleet = Fleet(fleet.providers, dict(fleet.claims))
         self.workloads, self.rules = dict(workloads), affinity_rules
 
@@ -48,9 +49,9 @@ class Model:
             homes = [hosts_of(held) for c, held in self.fleet.claims.items() if self.workloads.get(c) == partner]
             for host in hosts_of(amounts):
                 neighbours = sum(host in home for home in homes)
-                if policy == "anti-affinity" and neighbours:
+                if policy == "anti-affinity" and neighbours and host not in self.already_on:
                     return None
-                if policy == "affinity" and any(homes) and not neighbours:
+                if policy == "affinity" and any(homes) and not neighbours and host not in self.already_on:
                     return None
                 if policy == "soft-anti-affinity" and neighbours:
                     is_clean, pull = False, pull - weight * neighbours
@@ -176,7 +177,9 @@ def test_limit_keeps_the_best_candidate_of_the_best_hosts(scene):
 def test_replacing_ranks_as_if_the_consumer_had_gone(scene):
     for search, order, _, context in scene.rounds(12):
         consumer = scene.rng.choice(list(scene.fleet.claims))
-        model = Model(scene.fleet.without(consumer), scene.workloads, scene.rules)
+        model = Model(
+            scene.fleet.without(consumer), scene.workloads, scene.rules, hosts_of(scene.fleet.claims[consumer])
+        )
         answer = Answer(scene.api, scene.fleet, replace(search, replacing=consumer), order=order)
         answer.check_summaries()
         expected = model.ranks(search, order, scene.workloads[consumer])

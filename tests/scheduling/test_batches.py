@@ -155,3 +155,22 @@ def test_the_largest_batch_is_placed_and_one_more_is_refused(api):
     assert "consumers" in detail
     assert len(api.place(ONE, 10_000)) == 10_000
     assert [api.usages(host) for host in hosts] == [{"VCPU": 5000}] * 2
+
+
+def test_reweigh_spreads_over_pools_when_hosts_have_too_many_candidates_to_weigh(api):
+    for name in ("first", "second"):
+        api.provider(name, {"VCPU": 100}, aggregates=[ZONE])
+    for number in range(30):
+        api.pool(f"disk-{number}", {"DISK_GB": 1000}, [ZONE])
+    subnets = [api.pool(f"subnet-{number}", {"IPV4_ADDRESS": 20}, [ZONE]) for number in range(8)]
+
+    api.place("resources=VCPU:1,DISK_GB:10,IPV4_ADDRESS:1", 16)
+
+    assert [api.usages(subnet)["IPV4_ADDRESS"] for subnet in subnets] == [2] * 8
+
+
+def test_first_hosts_gives_each_pool_a_turn_when_only_pools_are_asked_for(api):
+    for name, total in {"large": 1000, "medium": 900, "small": 100}.items():
+        api.pool(name, {"DISK_GB": total}, [ZONE])
+
+    assert api.place("resources=DISK_GB:10", 3, selection="first_hosts") == ["large", "medium", "small"]

@@ -76,7 +76,7 @@ EMPTY = {
     ),
     "a forbidden trait": (
         "resources=VGPU:1&required=!CUSTOM_FAST",
-        f"3 lack VGPU:1 (the providers that have VGPU {UNSHARED})",
+        "3 lack VGPU:1 (the providers that have VGPU are ruled out by required=!CUSTOM_FAST)",
     ),
     "a root's trait in required": (
         f"{ONE}&required=CUSTOM_NEW",
@@ -110,7 +110,8 @@ EMPTY = {
     "a group that no one provider meets": (
         "resources_a=VGPU:1,VCPU:1",
         "2 lack VGPU:1 for group _a, 1 lacks VCPU:1 for group _a "
-        f"(the providers that have VCPU {UNSHARED}; one provider must meet all of a suffixed group)",
+        "(the providers that have VCPU are ruled out by resources_a=VGPU:1; "
+        "one provider must meet all of a suffixed group)",
     ),
     "summed capacity": (
         groups(3, "VGPU:3"),
@@ -215,3 +216,15 @@ def test_the_log_line_carries_the_request_id_and_the_callers_global_one(sqlite_u
         own = service.client.get(path, version="1.36", headers=headers).headers["x-openstack-request-id"]
         log = service.log.read_text()
     assert re.search(rf"\[{boot} {own} .*No allocation candidates: 0 of 1 trees fit: 1 lacks VCPU:9", log), log
+
+
+def test_in_tree_is_named_when_it_keeps_a_pool_out(sqlite_client):
+    host = sqlite_client.provider("host", {"VCPU": 4}, aggregates=[STORAGE])
+    sqlite_client.pool("pool", {"DISK_GB": 100}, [STORAGE])
+
+    answer = sqlite_client.search(f"resources=VCPU:1,DISK_GB:1&in_tree={host}", version="1.101")
+
+    assert answer["explanation"]["steps"][-1]["detail"] == (
+        f"the providers that have DISK_GB are ruled out by in_tree={host}; "
+        "to take it from a pool, ask for it in a suffixed group"
+    )
