@@ -99,7 +99,7 @@ def shortage_detail(group: Group, stocks: Sequence[Stock]) -> str:
 
     `stocks` are the inventories of it that the earlier filters left.
     """
-    name, amount = group.resources[-1]
+    _, amount = group.resources[-1]
     most = f"the most that one provider can give is {max(stock.largest_amount for stock in stocks)}"
     roomy = [stock for stock in stocks if has_capacity(stock, amount)]
     if not roomy:
