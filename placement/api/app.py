@@ -26,7 +26,7 @@ from placement.objects.errors import BadInput, ClaimRefused, PlacementError
 from placement.objects.explanation import NoValidHost
 
 LOG = logging.getLogger(__name__)
-_PUBLIC_PATHS = {"", *(operation.path for operation in OPERATIONS if operation.rule is None)}
+PUBLIC_PATHS = {"", *(operation.path for operation in OPERATIONS if operation.rule is None)}
 
 
 class Application:
@@ -57,7 +57,7 @@ def build_application(conf: cfg.ConfigOpts, seed: int | None = None) -> Applicat
 
 def _is_open(service: Service, environ: WSGIEnvironment) -> bool:
     path = environ.get("PATH_INFO", "")
-    return path in _PUBLIC_PATHS or (path == "/metrics" and service.policy.is_open(monitoring.METRICS_RULE))
+    return path in PUBLIC_PATHS or (path == "/metrics" and service.policy.is_open(monitoring.METRICS_RULE))
 
 
 class _Resource:

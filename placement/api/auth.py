@@ -24,7 +24,7 @@ def authenticating(
 
 
 def _keystone(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplication:
-    from keystonemiddleware.auth_token import AuthProtocol  # slow to import, and noauth2 does without
+    from placement.api.keystone import checking_tokens  # slow to import, and noauth2 does without
 
     def believe_keystone(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ.get("HTTP_X_IDENTITY_STATUS") == "Confirmed":
@@ -35,8 +35,7 @@ def _keystone(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplica
             environ[IS_IDENTIFIED] = True
         return application(environ, start_response)
 
-    middleware: WSGIApplication = AuthProtocol(believe_keystone, {"oslo_config_config": conf})
-    return middleware
+    return checking_tokens(believe_keystone, conf)
 
 
 def _noauth2(application: WSGIApplication, _conf: cfg.ConfigOpts) -> WSGIApplication:

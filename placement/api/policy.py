@@ -32,6 +32,18 @@ _OTHER_DEFAULTS = {
 }
 
 
+def _parse_strictly(data: str | bytes) -> dict[str, str]:
+    rules = _parse_leniently(data)
+    for name, check in rules.items():
+        if not isinstance(check, str | list):
+            raise ValueError(f'the rule {name} needs a value in quotes, such as "!" for nobody or "@" for everyone.')
+    return rules
+
+
+# oslo.policy lets everyone pass a rule that is null or false, and has no hook between reading and applying a file.
+_parse_leniently, policy.parse_file_contents = policy.parse_file_contents, _parse_strictly
+
+
 def list_rules() -> list[policy.RuleDefault]:
     from placement.api.routes import OPERATIONS  # the handlers need this module first
 

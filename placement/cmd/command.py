@@ -17,11 +17,16 @@ def run(main: Callable[[], int], failure: int = 1) -> NoReturn:
     try:
         sys.exit(main())
     except PlacementError as error:
-        cause = getattr(error.__cause__, "orig", None) if isinstance(error, Unavailable) else None
-        print(*f"error: {error} {cause or ''}".split(), file=sys.stderr)
+        print(f"error: {with_cause(error)}", file=sys.stderr)
         sys.exit(failure)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def with_cause(error: Exception) -> str:
+    """One line, with the database driver's reason, which callers of the API are not shown."""
+    cause = getattr(error.__cause__, "orig", None) if isinstance(error, Unavailable) else None
+    return " ".join(f"{error} {cause or ''}".split())
 
 
 def run_subcommand(description: str, add_commands: Callable[[Any], None]) -> int:

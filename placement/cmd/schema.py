@@ -6,7 +6,7 @@ from typing import Any
 import tenacity
 from oslo_config import cfg
 
-from placement.cmd.command import add_command
+from placement.cmd.command import add_command, with_cause
 from placement.db import schema
 from placement.db.database import Database
 from placement.objects.errors import PlacementError, Unavailable
@@ -32,14 +32,16 @@ def sync(conf: cfg.ConfigOpts, _arguments: Any) -> int:
         retry=tenacity.retry_if_exception(lambda error: may_be_starting and isinstance(error, Unavailable)),
         stop=tenacity.stop_never if options.max_retries < 0 else tenacity.stop_after_attempt(options.max_retries + 1),
         wait=tenacity.wait_fixed(options.retry_interval),
-        before_sleep=lambda _: print(
-            f"Cannot reach the database; waiting {options.retry_interval} s.", file=sys.stderr
-        ),
+        before_sleep=_say_why,
         reraise=True,
     )
     waiting(schema.version, database)
     schema.upgrade(database)
     return 0
+
+
+def _say_why(attempt: Any) -> None:
+    print(f"Waiting {attempt.upcoming_sleep:g} s. {with_cause(attempt.outcome.exception())}", file=sys.stderr)
 
 
 def version(conf: cfg.ConfigOpts, _arguments: Any) -> int:
@@ -66,7 +68,7 @@ def online_data_migrations(conf: cfg.ConfigOpts, arguments: Any) -> int:
     try:
         schema.require_current(Database.from_options(conf.placement_database))
     except PlacementError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {with_cause(error)}", file=sys.stderr)
         return 2
     print("No data is waiting to be migrated.")
     return 0

@@ -16,10 +16,13 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.http import message
 from gunicorn.workers.gthread import ThreadWorker
 
+from placement.api.app import PUBLIC_PATHS
 from placement.api.parameters import MAX_QUERY_BYTES
 
 # For each worker. A turn may hold a database connection.
 TURNS = 8
+# Each path that monitoring asks for has its own, so that it answers while other requests are stuck.
+MONITORING_TURNS = 4
 CONNECTIONS = 500
 # For a client to send its whole request, or to take any more of its answer.
 CLIENT_SECONDS = 60
@@ -42,9 +45,11 @@ def serve(application: WSGIApplication, settings: dict[str, Any]) -> None:
 
 
 def _taking_turns(application: WSGIApplication) -> WSGIApplication:
-    turns = threading.Semaphore(TURNS)
+    shared_turns = threading.Semaphore(TURNS)
+    own_turns = {path: threading.Semaphore(MONITORING_TURNS) for path in (*PUBLIC_PATHS, "/metrics")}
 
     def call(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        turns = own_turns.get(environ["PATH_INFO"], shared_turns)
         environ["wsgi.input"] = _BodyReadOutOfTurn(environ["wsgi.input"], turns)
         with turns:
             return application(environ, start_response)

@@ -24,6 +24,7 @@ RETRY_SECONDS = 2 * LOCK_WAIT_SECONDS
 # A constraint that stops a racing writer is seen by that writer's own checks the next time round.
 _CONSTRAINT_TRIES = 10
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError)
+_NO_PRIVILEGE = "42501"  # psycopg2 reports it as a mistake in the SQL, and PyMySQL as an outage
 
 
 class LostRace(Exception):
@@ -93,7 +94,7 @@ class Database:
         # A pooled connection may have died unnoticed, but one that cannot be opened is not worth a wait.
         if error.connection_invalidated and error.statement and earlier.count("connection") < 2:
             return "connection"
-        if error.connection_invalidated or isinstance(error, _OUTAGES):
+        if error.connection_invalidated or isinstance(error, _OUTAGES) or error_code(error) == _NO_PRIVILEGE:
             LOG.warning("The database failed: %s", _one_line(error))
             raise Unavailable("The database is not available.") from error
         raise error

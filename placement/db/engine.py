@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import re
 import socket
 import time
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +20,7 @@ LOCK_WAIT_SECONDS = 30
 ABANDONED_WRITE_SECONDS = 45
 # A peer that has vanished is noticed within about ten seconds.
 _KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
+_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,9 @@ def error_code(error: sa.exc.DBAPIError) -> object:
 
 def parse_url(text: str, parameters: str = "") -> sa.URL:
     """The URL with the driver that is tested, whichever one it names."""
+    if _SECOND_AT_SIGN.search(text):
+        # The rest of the password would be taken for the host, and shown in the driver's error.
+        raise BadSetup("The database URL has an @ in its password or its query. Write it as %40.")
     try:
         url = sa.make_url(text.strip()).update_query_string(parameters, append=True)
     except (sa.exc.ArgumentError, ValueError):
@@ -94,6 +100,8 @@ def parse_url(text: str, parameters: str = "") -> sa.URL:
         raise BadSetup("An SQLite database must be a file, as in sqlite:////var/lib/placement/placement.db.")
     if backend == "mysql":
         url = url.update_query_dict({"charset": "utf8mb4"})  # MySQL's "utf8" lacks most of Unicode
+    elif backend == "postgresql":
+        url = url.update_query_dict({"client_encoding": "utf8"})
     # devstack names a statistics plug-in that it installs only in its own environment.
     installed = entry_points(group="sqlalchemy.plugins").names
     plugins = [name for name in url.normalized_query.get("plugin", ()) if name in installed]
@@ -120,6 +128,15 @@ def create_engine(settings: Settings) -> sa.Engine:
         )
     except ModuleNotFoundError as error:
         raise BadSetup(f"{error.name} is missing: install butterfly-placement's `mysql` extra.") from None
+    except (TypeError, ValueError, sa.exc.ArgumentError) as error:
+        raise _bad_parameter(error) from None
+
+    @sa.event.listens_for(engine, "do_connect")
+    def connect(dialect: Any, _: object, arguments: Any, options: Any) -> Any:
+        try:
+            return dialect.connect(*arguments, **options)
+        except (TypeError, ValueError, OSError, dialect.loaded_dbapi.ProgrammingError) as error:
+            raise _bad_parameter(error) from None
 
     @sa.event.listens_for(engine, "connect")
     def prepare_session(connection: Any, _: object) -> None:
@@ -130,6 +147,16 @@ def create_engine(settings: Settings) -> sa.Engine:
             _prepare_pymysql_socket(connection)
 
     return engine
+
+
+def _bad_parameter(error: Exception) -> BadSetup:
+    return BadSetup(f"The database URL has a parameter that its driver cannot use: {str(error).strip()}")
+
+
+def is_missing_file(engine: sa.Engine) -> bool:
+    """Whether connecting would create an SQLite database."""
+    url = engine.url
+    return engine.dialect.name == "sqlite" and "uri" not in url.query and not Path(url.database or "").exists()
 
 
 def is_frozen(engine: sa.Engine) -> bool:

@@ -16,14 +16,24 @@ LOG = logging.getLogger(__name__)
 
 
 def start(conf: cfg.ConfigOpts) -> Application:
-    log.setup(conf, "placement")
-    _pool_metrics(conf)
-    application = build_application(conf)
+    try:
+        _open_log(conf)
+        _pool_metrics(conf)
+        application = build_application(conf)
+    except cfg.Error as error:  # libraries read their own options only now
+        raise BadSetup(f"The configuration cannot be read: {error}") from None
     # A search makes thousands of short-lived objects and almost no cycles. By default they would set off
     # many collections, some of which walk every imported module.
     gc.freeze()
     gc.set_threshold(50_000)
     return application
+
+
+def _open_log(conf: cfg.ConfigOpts) -> None:
+    try:
+        log.setup(conf, "placement")
+    except (OSError, ValueError, log.LogConfigError) as error:
+        raise BadSetup(f"The log cannot be set up as [DEFAULT] says: {error}") from None
 
 
 def _pool_metrics(conf: cfg.ConfigOpts) -> None:

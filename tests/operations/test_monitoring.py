@@ -132,6 +132,7 @@ def test_only_opening_its_own_rule_lets_a_scraper_in(make_sqlite_client, tmp_pat
             ('"placement:metrics": "not role:guest"', 401),
             ('"placement:metrics": "user_id:%(user_id)s"', 401),
             ('"admin_or_service_api": "@"', 401),
+            ('"placement:metrics":', 401),
             ('"placement:metrics": "@"', 200),
             ('"placement:metrics": "unfinished', 200),
             ('"placement:metrics": ""', 200),

@@ -1,6 +1,5 @@
 """The two ends of a transfer. Unlike a request's, their transactions stream and are never tried again."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +9,6 @@ import sqlalchemy as sa
 
 from placement.db.engine import FLAVOURS, Settings, create_engine, parse_url
 from placement.objects.errors import BadSetup, PlacementError
-
-_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
 
 
 class DatabaseFailed(PlacementError):
@@ -25,9 +22,6 @@ def describe(url: sa.URL) -> str:
 
 def upstream_engine(text: str, mode: Literal["ro", "rw"]) -> sa.Engine:
     """An engine for a database that must exist already."""
-    if _SECOND_AT_SIGN.search(text):
-        # The rest of the password would be taken for the host, and shown in the driver's error.
-        raise BadSetup("The database URL has an @ in its password. Write it as %40.")
     url = parse_url(text)
     if url.get_backend_name() == "sqlite":
         path = Path(url.database or "").absolute()

@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
-from pathlib import Path
 
 import sqlalchemy as sa
 
 from placement.db import catalog, schema, tables
 from placement.db.database import Database
+from placement.db.engine import is_missing_file
 from placement.db.transfer import bulk, checks, connections, upstream
 from placement.db.transfer.bulk import Batch
 from placement.db.transfer.consumers import Consumers
@@ -33,7 +33,7 @@ def import_database(
                 for _ in batches:
                     pass
             else:
-                schema.upgrade(database)
+                schema.upgrade_tables(database)
                 _store(database.engine, batches, reading)
     if not dry_run:
         schema.analyze(database)
@@ -85,10 +85,11 @@ def _store(engine: sa.Engine, batches: Iterator[Batch], reading: _Reading) -> No
 
 
 def _look_at_target(engine: sa.Engine) -> None:
-    if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
-        return  # looking would create it
+    if is_missing_file(engine):
+        return
     with connections.snapshot(engine) as target:
         _require_empty(target)
+        schema.require_upgradable(target)
 
 
 def _require_empty(target: sa.Connection) -> None:
