@@ -28,7 +28,10 @@ def describe(connection):
     return {
         table: (
             inspector.get_pk_constraint(table),
-            [index for index in inspector.get_indexes(table) if index["name"].startswith("ix_")],
+            {
+                index["name"]: {name: str(value) for name, value in index.get("dialect_options", {}).items()}
+                for index in inspector.get_indexes(table)
+            },
             sorted((check["name"], check["sqltext"]) for check in inspector.get_check_constraints(table)),
             {column["name"]: getattr(column["type"], "collation", None) for column in inspector.get_columns(table)},
         )

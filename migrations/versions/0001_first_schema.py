@@ -102,8 +102,9 @@ def upgrade() -> None:
         sa.Column("stands_in_for", ExactText(36)),
         _required("generation", sa.BigInteger),
         *_times(),
-        indexes=(("workload",), ("stands_in_for",)),
     )
+    for column in ("workload", "stands_in_for"):
+        _index("consumers", column, sqlite_where=sa.text(f"{column} IS NOT NULL"))
     _index("consumers", "project_id", "user_id", postgresql_include=["uuid", "consumer_type"])
     _create(
         "allocations",

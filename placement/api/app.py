@@ -10,6 +10,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 import falcon
 import msgspec
+from more_itertools import sliced
 from oslo_config import cfg
 
 from placement import metrics
@@ -26,6 +27,7 @@ from placement.objects.errors import BadInput, ClaimRefused, PlacementError
 from placement.objects.explanation import NoValidHost
 
 LOG = logging.getLogger(__name__)
+_PIECES_PER_WRITE = 512
 PUBLIC_PATHS = {"", *(operation.path for operation in OPERATIONS if operation.rule is None)}
 
 
@@ -131,7 +133,12 @@ def _send(reply: Reply, call: Call, response: falcon.Response) -> None:
     response.status = reply.status
     if reply.body is not None:
         response.content_type = call.operation.answer_type
-        response.data = reply.body if isinstance(reply.body, bytes) else msgspec.json.encode(reply.body)
+        if isinstance(reply.body, tuple):
+            # Joined whole, the answer for a large fleet would double a worker's memory for a moment.
+            response.content_length = sum(map(len, reply.body))
+            response.stream = map(b"".join, sliced(reply.body, _PIECES_PER_WRITE))
+        else:
+            response.data = reply.body if isinstance(reply.body, bytes) else msgspec.json.encode(reply.body)
     if reply.location:
         request = call.request
         response.location = f"{request.scheme}://{request.netloc}{call.href(reply.location)}"

@@ -67,26 +67,29 @@ def encode_answer(
     version: Version,
     explanation: Explanation | None,
     truncated: bool,
-) -> bytes:
-    """`stored` holds the true state of any tree that the search saw otherwise."""
-    pieces = [b'{"allocation_requests":[', _requests(found, version).encode(), b'],"provider_summaries":{']
+) -> tuple[bytes, ...]:
+    """In pieces. `stored` holds the true state of any tree that the search saw otherwise."""
+    pieces = [b'{"allocation_requests":[', *_with_commas(_requests(found, version)), b'],"provider_summaries":{']
     if Feature.NESTED_CANDIDATES in version:
         summaries = [tree.encoded or _encode_tree(tree, version) for tree in _trees_named(found, stored)]
     else:
         summaries = _providers_used(found, version)
-    # Joining the summaries first would copy most of the answer twice.
-    with_commas = [b","] * (2 * len(summaries) - 1)
-    with_commas[::2] = summaries
-    pieces += with_commas
+    pieces += _with_commas(summaries)
     pieces.append(b"}")
     if Feature.EXPLANATIONS in version:
         pieces += [b',"explanation":', _encode(explanation)] if explanation else []
         pieces += [b',"truncated":true'] if truncated else []
     pieces.append(b"}")
-    return b"".join(pieces)
+    return tuple(pieces)
 
 
-def _requests(found: Sequence[Candidate], version: Version) -> str:
+def _with_commas(items: list[bytes]) -> list[bytes]:
+    spaced = [b","] * (2 * len(items) - 1)
+    spaced[::2] = items
+    return spaced
+
+
+def _requests(found: Sequence[Candidate], version: Version) -> list[bytes]:
     templates: dict[Pattern, str] = {}
     texts = []
     shows_score = Feature.SCHEDULING in version
@@ -97,8 +100,8 @@ def _requests(found: Sequence[Candidate], version: Version) -> str:
         text = template.format(*candidate.reach.providers)
         if shows_score and candidate.score is not None:
             text = f'{text[:-1]},"score":{_encode(candidate.score).decode()}}}'
-        texts.append(text)
-    return ",".join(texts)
+        texts.append(text.encode())
+    return texts
 
 
 def _template(candidate: Candidate, version: Version) -> str:

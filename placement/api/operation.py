@@ -23,7 +23,7 @@ MAX_BODY_BYTES = 16_000_000
 
 
 class Reply(Struct):
-    body: Any = None  # a value for msgspec to encode, or bytes
+    body: Any = None  # a value for msgspec to encode, or bytes, or a tuple of bytes to send in turn
     status: int = 200
     location: str | None = None  # a path within the service
     changed_at: datetime | None = None  # the present, if there is a body and this is not given

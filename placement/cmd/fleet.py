@@ -98,7 +98,7 @@ def _database(conf: cfg.ConfigOpts) -> Iterator[Database]:
 def _show(answer: Any, draw: Callable[[Any], None], as_json: bool) -> int:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # stop quietly when `head` has seen enough
     if as_json:
-        print(json.dumps(msgspec.to_builtins(answer), indent=2))
+        print(json.dumps(json.loads(msgspec.json.encode(answer)), indent=2))
     else:
         draw(answer)
     return 0

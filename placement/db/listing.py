@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
-from placement.db.predicates import ANY_TREE, Condition, all_of, conditions
+from placement.db.predicates import ANY_TREE, Condition, all_of, conditions, holders_of
 from placement.db.providers import RECORDS, is_name_taken
 from placement.db.search import Query, Search
 from placement.db.tables import providers
@@ -73,7 +73,10 @@ def _as_stored(connection: sa.Connection, name: str) -> str:
 
 def meets(group: Group) -> Condition:
     """A condition on the providers table."""
-    return all_of(conditions(group, providers.c.id, providers.c.root_id))
+    # SQLite starts from an IN, but tries an EXISTS on every provider.
+    first = [providers.c.id.in_(holders_of(any_of)) for any_of in group.required[:1]]
+    rest = conditions(replace(group, required=group.required[1:]), providers.c.id, providers.c.root_id)
+    return all_of([*first, *rest])
 
 
 @lru_cache(maxsize=256)

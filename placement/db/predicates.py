@@ -51,6 +51,10 @@ def has_trait(provider: Key, root: Key, any_of: frozenset[str]) -> Condition:
     return any_row(_trait, one_of(_trait.c.trait, any_of), _trait.c.root_id == root, _trait.c.provider_id == provider)
 
 
+def holders_of(any_of: frozenset[str]) -> sa.Select[int]:
+    return sa.select(_trait.c.provider_id).where(one_of(_trait.c.trait, any_of))
+
+
 def is_member(provider: Key, root: Key, any_of: frozenset[str], spans_root: bool) -> Condition:
     who = _member.c.provider_id == provider
     if spans_root:

@@ -43,16 +43,20 @@ class ProviderRecord(NamedTuple):
     changed_at: datetime
 
 
-_parent, _root = providers.alias("parent"), providers.alias("root")
-RECORDS = (
-    sa.select(
-        *providers.c["id", "uuid", "name", "generation", "root_id"],
-        _parent.c.uuid.label("parent_uuid"),
-        _root.c.uuid.label("root_uuid"),
-        changed_at(providers),
-    )
-    .join_from(providers, _root, _root.c.id == providers.c.root_id)
-    .outerjoin(_parent, _parent.c.id == providers.c.parent_id)
+_relative = providers.alias("relative")
+
+
+def _uuid_of(key: sa.ColumnElement[int]) -> sa.ScalarSelect[str]:
+    return sa.select(_relative.c.uuid).where(_relative.c.id == key).scalar_subquery()
+
+
+# Most providers are roots and need no look-up, which a join could not skip.
+_IS_ROOT = providers.c.parent_id.is_(None)
+RECORDS = sa.select(
+    *providers.c["id", "uuid", "name", "generation", "root_id"],
+    sa.case((~_IS_ROOT, _uuid_of(providers.c.parent_id))).label("parent_uuid"),
+    sa.case((_IS_ROOT, providers.c.uuid), else_=_uuid_of(providers.c.root_id)).label("root_uuid"),
+    changed_at(providers),
 )
 BY_UUID = providers.c.uuid == sa.bindparam("provider")
 _ONE = RECORDS.where(BY_UUID)

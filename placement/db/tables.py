@@ -137,11 +137,14 @@ consumers = sa.Table(
     sa.Column("project_id", ExactText(255), nullable=False),
     sa.Column("user_id", ExactText(255), nullable=False),
     sa.Column("consumer_type", ExactText(255)),
-    sa.Column("workload", ExactText(255), index=True),
+    sa.Column("workload", ExactText(255)),
     # The consumer whose allocations and workload this one took over, as in nova's moves.
-    sa.Column("stands_in_for", ExactText(36), index=True),
+    sa.Column("stands_in_for", ExactText(36)),
     sa.Column("generation", sa.BigInteger, nullable=False),
     *_times(),
+    # Most are null, and SQLite would take an index that held them for useless.
+    sa.Index(None, "workload", sqlite_where=sa.text("workload IS NOT NULL")),
+    sa.Index(None, "stands_in_for", sqlite_where=sa.text("stands_in_for IS NOT NULL")),
     # With what this and the allocations' key include, a project's usages are read from indexes alone.
     sa.Index(None, "project_id", "user_id", postgresql_include=["uuid", "consumer_type"]),
 )

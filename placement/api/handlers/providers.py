@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 from uuid import uuid4
 
+import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from placement.api import filters, paging
@@ -191,11 +192,13 @@ def _expand(rows: Sequence[Any], parts: overview.Parts, base: str) -> list[Expan
 
 def _describe(shape: type[Shape], records: Iterable[Any], base: str, version: Version) -> list[Shape]:
     tails = [("self", ""), *((rel, f"/{rel}") for rel, feature in _LINKS.items() if feature in version)]
+    # Links are most of a listing's bytes, so they are encoded once, around a gap that no URL could hold.
+    around_uuid = msgspec.json.encode([Link(rel, f"{base}<>{tail}") for rel, tail in tails]).decode().split("<>")
     is_nested = Feature.NESTED_PROVIDERS in version
     described = []
     for _, uuid, name, generation, _, parent, root, _ in records:
-        href = base + uuid
-        provider = shape(uuid, name, generation, [Link(rel, href + tail) for rel, tail in tails])
+        links: Any = msgspec.Raw(uuid.join(around_uuid))
+        provider = shape(uuid, name, generation, links)
         if is_nested:
             provider.parent_provider_uuid, provider.root_provider_uuid = parent, root
         described.append(provider)
