@@ -105,22 +105,24 @@ def upgrade() -> None:
     )
     for column in ("workload", "stands_in_for"):
         _index("consumers", column, sqlite_where=sa.text(f"{column} IS NOT NULL"))
-    _index("consumers", "project_id", "user_id", postgresql_include=["uuid", "consumer_type"])
+    _index("consumers", "project_id", "user_id")
     _create(
         "allocations",
         _key("consumer_uuid", ExactText(36), sa.ForeignKey("consumers.uuid")),
         _key("provider_id", sa.Integer),
         _key("resource_class", ExactText(255)),
         _required("amount", sa.Integer),
+        _required("project_id", ExactText(255)),
+        _required("user_id", ExactText(255)),
         sa.ForeignKeyConstraint(
             ["provider_id", "resource_class"],
             ["inventories.provider_id", "inventories.resource_class"],
             onupdate="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("consumer_uuid", "provider_id", "resource_class", postgresql_include=["amount"]),
         sa.CheckConstraint("amount >= 1", name="amount"),
         indexes=(("provider_id", "resource_class"),),
     )
+    _index("allocations", "project_id", "user_id", "amount", postgresql_include=["resource_class"])
     _create(
         "affinity_rules",
         _key("name", ExactText(255)),

@@ -183,7 +183,14 @@ def _store_consumers(
     run_each(connection, _NEW_CONSUMER, added)
     run_each(connection, _REWRITE, changed)
     rows = [
-        {"consumer_uuid": consumer.uuid, "provider_id": addresses[uuid].id, "resource_class": name, "amount": amount}
+        {
+            "consumer_uuid": consumer.uuid,
+            "provider_id": addresses[uuid].id,
+            "resource_class": name,
+            "amount": amount,
+            "project_id": consumer.owner.project_id,
+            "user_id": consumer.owner.user_id,
+        }
         for consumer in after
         for (uuid, name), amount in consumer.amounts.items()
     ]

@@ -53,6 +53,7 @@ _POSTGRESQL_WRITE = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
     f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
 )
+_MYSQL_REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"  # for the next transaction only
 # Writers read committed rows, so that what they see after queueing for a tree is current.
 # PostgreSQL's settings are per transaction, which is what PgBouncer needs.
 FLAVOURS = {
@@ -67,10 +68,10 @@ FLAVOURS = {
     ),
     "mysql": Flavour(
         "pymysql",
-        ("START TRANSACTION READ ONLY",),
-        ("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"),
-        # In the session's REPEATABLE READ, this also locks the gaps where a new tree would go.
-        ("START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
+        (_MYSQL_REPEATABLE_READ, "START TRANSACTION READ ONLY"),
+        ("START TRANSACTION",),
+        # In REPEATABLE READ, this also locks the gaps where a new tree would go.
+        (_MYSQL_REPEATABLE_READ, "START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
         # 1020, 1205 and 1213: a changed row, a lock timeout and a deadlock.
         # 1050 and 1061: a rival `db sync` made it first. 1761 and 1762: a rival took a class's new name.
         frozenset({1020, 1050, 1061, 1205, 1213, 1761, 1762}),
@@ -199,7 +200,7 @@ def _prepare_sqlite(cursor: Any, settings: Settings) -> None:
 
 
 def _prepare_mysql(cursor: Any, settings: Settings) -> None:
-    cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
     cursor.execute(
         "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
         (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),

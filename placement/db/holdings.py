@@ -49,17 +49,17 @@ def on_provider(connection: sa.Connection, uuid: str, with_consumers: bool) -> t
 
 
 @cache
-def _usages(by_user: bool, count_consumers: bool) -> sa.Executable:
-    owned = [consumers.c.project_id == sa.bindparam("project")]
-    owned += [consumers.c.user_id == sa.bindparam("user")] if by_user else []
+def _usages(by_user: bool, by_type: bool) -> sa.Executable:
+    owner = (consumers if by_type else allocations).c
+    owned = [owner.project_id == sa.bindparam("project"), *([owner.user_id == sa.bindparam("user")] if by_user else [])]
     kind, name = consumers.c.consumer_type, allocations.c.resource_class
     total = sa.cast(sa.func.sum(allocations.c.amount), sa.BigInteger)
+    if not by_type:
+        return sa.select(sa.null(), name, total).where(*owned).group_by(name)
     totals = sa.select(kind, name, total).join_from(consumers, allocations).where(*owned).group_by(kind, name)
-    counts = sa.select(kind, sa.null(), sa.func.count()).where(*owned).group_by(kind)
-    return sa.union_all(totals, counts) if count_consumers else totals
+    return sa.union_all(totals, sa.select(kind, sa.null(), sa.func.count()).where(*owned).group_by(kind))
 
 
-def usages(connection: sa.Connection, project: str, user: str | None, count_consumers: bool) -> Sequence[Any]:
-    """Rows of consumer type, class and total amount. A row with no class counts that type's consumers."""
-    statement = _usages(user is not None, count_consumers)
-    return connection.execute(statement, {"project": project, "user": user}).all()
+def usages(connection: sa.Connection, project: str, user: str | None, by_type: bool) -> Sequence[Any]:
+    """Rows of consumer type, class and total amount. `by_type` adds rows with no class, which count consumers."""
+    return connection.execute(_usages(user is not None, by_type), {"project": project, "user": user}).all()

@@ -65,6 +65,7 @@ def _faults(connection: sa.Connection) -> list[Fault]:
         *_misplaced_providers(connection),
         *_stray_root_copies(connection),
         *_wrong_amounts(connection),
+        *_stray_owner_copies(connection),
         *_empty_consumers(connection),
     ]
 
@@ -140,6 +141,16 @@ def _wrong_amounts(connection: sa.Connection) -> Iterator[Fault]:
             this_one = (inventories.c.provider_id == key) & (inventories.c.resource_class == name)
             remedy = inventories.update().where(this_one).values({column: right}) if right >= 0 else None
             yield Fault(f"{column} {name} of provider {uuid}", f"it is {found}, and {source} {right}", remedy)
+
+
+def _stray_owner_copies(connection: sa.Connection) -> Iterator[Fault]:
+    held = allocations.c.consumer_uuid == consumers.c.uuid
+    owner = consumers.c["project_id", "user_id"]
+    differs = sa.or_(*(allocations.c[column.name] != column for column in owner))
+    copying = allocations.update().values({c.name: sa.select(c).where(held).scalar_subquery() for c in owner})
+    for uuid in connection.scalars(sa.select(consumers.c.uuid).where(held, differs).distinct()).all():
+        remedy = copying.where(allocations.c.consumer_uuid == uuid)
+        yield Fault(f"allocations of consumer {uuid}", "they name another project or user than it does", remedy)
 
 
 def _empty_consumers(connection: sa.Connection) -> Iterator[Fault]:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 
 import sqlalchemy as sa
-from more_itertools import chunked
 
-from placement.db.bulk import CHUNK, KEYS
+from placement.db.bulk import KEYS, rows_for, run_for
 from placement.db.database import LostRace
 from placement.db.tables import new_revision, trees
 
@@ -21,11 +20,10 @@ def lock_trees(connection: sa.Connection, roots: Iterable[int]) -> frozenset[int
     It is an update because that also outdates cached trees, and because Galera's nodes see no other lock.
     """
     locked = frozenset(roots)
-    for keys in chunked(sorted(locked), CHUNK):
-        if len(keys) > 1:  # an UPDATE takes its rows in any order
-            connection.execute(_QUEUE_IN_ORDER, {"keys": keys})
-        if connection.execute(_REVISE, {"keys": keys, "new": new_revision()}).rowcount != len(keys):
-            raise LostRace
+    if len(locked) > 1:  # an UPDATE takes its rows in any order
+        rows_for(connection, _QUEUE_IN_ORDER, sorted(locked))
+    if run_for(connection, _REVISE, locked, new=new_revision()) != len(locked):
+        raise LostRace
     return locked
 
 

@@ -145,8 +145,7 @@ consumers = sa.Table(
     # Most are null, and SQLite would take an index that held them for useless.
     sa.Index(None, "workload", sqlite_where=sa.text("workload IS NOT NULL")),
     sa.Index(None, "stands_in_for", sqlite_where=sa.text("stands_in_for IS NOT NULL")),
-    # With what this and the allocations' key include, a project's usages are read from indexes alone.
-    sa.Index(None, "project_id", "user_id", postgresql_include=["uuid", "consumer_type"]),
+    sa.Index(None, "project_id", "user_id"),
 )
 
 allocations = sa.Table(
@@ -156,12 +155,15 @@ allocations = sa.Table(
     sa.Column("provider_id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("resource_class", ExactText(255), primary_key=True),
     sa.Column("amount", sa.Integer, nullable=False),
+    # Copies of the consumer's, so that a project's usages are one stretch of one index.
+    sa.Column("project_id", ExactText(255), nullable=False),
+    sa.Column("user_id", ExactText(255), nullable=False),
     sa.ForeignKeyConstraint(
         ["provider_id", "resource_class"], ["inventories.provider_id", "inventories.resource_class"], onupdate="CASCADE"
     ),
-    sa.PrimaryKeyConstraint("consumer_uuid", "provider_id", "resource_class", postgresql_include=["amount"]),
     sa.CheckConstraint("amount >= 1", name="amount"),
     sa.Index(None, "provider_id", "resource_class"),
+    sa.Index(None, "project_id", "user_id", "amount", postgresql_include=["resource_class"]),
 )
 
 affinity_rules = sa.Table(

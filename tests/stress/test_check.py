@@ -25,6 +25,7 @@ REPAIRABLE = {
     "INSERT INTO trees VALUES (2, 0)": f"tree of provider {CHILD}: it exists",
     "INSERT INTO consumers (uuid, project_id, user_id, generation, created_at) "
     "VALUES ('bare', 'p', 'u', 1, '2020-01-01')": "consumer bare: it holds nothing",
+    "UPDATE allocations SET user_id = 'other'": f"allocations of consumer {uuid_of('vm')}: they name another",
 }
 _WITHOUT_FOREIGN_KEYS = {
     "sqlite": "PRAGMA foreign_keys = OFF",

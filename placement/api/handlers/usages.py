@@ -63,7 +63,8 @@ def of_project(call: Call) -> Reply:
     project, user, wanted = parse_owner(call.arguments())
     is_by_type = Feature.CONSUMER_TYPES in call.version
     usages: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for kind, name, amount in call.database.snapshot(holdings.usages, project or "", user, is_by_type):
+    run = call.database.snapshot if is_by_type else call.database.read  # its settings speed the join up
+    for kind, name, amount in run(holdings.usages, project or "", user, is_by_type):
         key = ALL_TYPES if wanted == ALL_TYPES or not is_by_type else kind or UNKNOWN_TYPE
         if wanted in (None, key):
             usages[key][name or "consumer_count"] += amount

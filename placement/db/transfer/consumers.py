@@ -84,7 +84,9 @@ class Consumers:
                 self._tidier.surplus[tables.consumers] += 1
                 # Of two spellings the higher generation stands, since a generation must never go back.
                 latest = max(records.values(), key=lambda row: (row.generation, row.id), default=rows[0])
-                yield self._consumer(uuid, latest), allocations
+                consumer = self._consumer(uuid, latest)
+                owner = {"project_id": consumer["project_id"], "user_id": consumer["user_id"]}
+                yield consumer, [allocation | owner for allocation in allocations]
             elif records:
                 self._tidier.note(Notice.CONSUMER_WITHOUT_ALLOCATIONS, repr(uuid))
 
