@@ -25,7 +25,7 @@ class Reply:
 
 
 def send(port, method, path, body=None, version=NOVA_VERSION):
-    """Time a request from connecting to the end of the answer, whatever its status."""
+    """Time a request from connecting to the last byte of the answer, whatever its status."""
     content = b"" if body is None else msgspec.json.encode(body)
     head = [
         f"{method} {path} HTTP/1.0",  # so that the answer is never chunked, and ends with the connection
@@ -44,8 +44,8 @@ def send(port, method, path, body=None, version=NOVA_VERSION):
         connection.connect(("127.0.0.1", port))
         connection.sendall(request)
         while part := connection.recv(65_536):
+            seconds = time.perf_counter() - start  # like real clients, it does not wait for the server to hang up
             parts.append(part)
-        seconds = time.perf_counter() - start
     answer_head, _, answer = b"".join(parts).partition(b"\r\n\r\n")
     if not answer_head:
         raise CaseFailed(f"{method} {path[:80]} got no answer")

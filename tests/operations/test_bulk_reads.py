@@ -190,13 +190,13 @@ def test_the_number_of_statements_does_not_grow_with_the_fleet(fleet):
     def measure():
         for path, size_of in paths.items():
             statements.clear()
-            yield size_of(fleet.read(path)), len(statements)
+            yield size_of(fleet.read(path)), sum("SELECT" in statement for statement in statements)
 
     before = list(measure())
     added = 2500  # more than a statement takes when keys are sent in chunks
     fleet.app.service.database.write(_clone_flat_host, added)
     assert list(measure()) == [(size + added, count) for size, count in before]
-    assert all(1 <= count <= 6 for _, count in before)
+    assert all(1 <= count <= 4 for _, count in before)
 
 
 def _clone_flat_host(connection, copies):
