@@ -1,7 +1,6 @@
 """The one path by which allocations are written."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,15 +10,12 @@ from placement.db.bulk import KEYS, rows_for, run_each, run_for
 from placement.db.catalog import CLASSES
 from placement.db.holdings import HOLDINGS
 from placement.db.locks import confirm_locked, lock_trees
-from placement.db.pipeline import in_one_round_trip
 from placement.db.tables import allocations, consumers, now
 from placement.db.tables import inventories as inventory_table
 from placement.db.tables import providers as provider_table
 from placement.objects.claims import Claim, Consumer, Owner, Place, changes_in_use, check_generation, consumers_after
 from placement.objects.errors import BadInput, NotFound, ProviderUnknown
 from placement.objects.inventory import Stock
-
-_MOST_SENT_TOGETHER = 100  # allocations; for more, the drivers' own bulk statements are quicker
 
 _HELD = sa.select(
     *consumers.c["uuid", "generation", "project_id", "user_id", "consumer_type", "workload", "stands_in_for"],
@@ -140,13 +136,11 @@ def _write_locked(
     changes = changes_in_use(taken, released, stocks, new_units)
     affinity.check_claims(connection, [consumer.uuid for consumer in before], known, after)
 
+    _store_consumers(connection, before, after, addresses)
+    inventories.add_to_used(connection, {(addresses[uuid].id, name): n for (uuid, name), n in changes.items()})
     emptied = (known.get(claim.consumer) for claim in claims if advance_released and not claim.amounts)
     advanced = {*named, *(provider for gone in emptied if gone for provider, _ in gone.amounts)}
-    is_small = sum(len(consumer.amounts) for consumer in (*before, *after)) <= _MOST_SENT_TOGETHER
-    with in_one_round_trip(connection) if is_small else nullcontext():
-        _store_consumers(connection, before, after, addresses)
-        inventories.add_to_used(connection, {(addresses[uuid].id, name): n for (uuid, name), n in changes.items()})
-        providers.advance_generations(connection, [addresses[provider].id for provider in advanced])
+    providers.advance_generations(connection, [addresses[provider].id for provider in advanced])
     return before
 
 

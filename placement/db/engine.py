@@ -12,7 +12,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from placement.db import pipeline
 from placement.objects.errors import BadSetup
 
 _CONNECT_SECONDS = 3
@@ -22,7 +21,6 @@ ABANDONED_WRITE_SECONDS = 45
 # A peer that has vanished is noticed within about ten seconds.
 _KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
 _SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
-_MYSQL_FOUND_ROWS, _MYSQL_MULTI_STATEMENTS = 1 << 1, 1 << 16  # flags of the client protocol
 
 
 @dataclass(frozen=True)
@@ -141,9 +139,6 @@ def create_engine(settings: Settings) -> sa.Engine:
         except (TypeError, ValueError, OSError, dialect.loaded_dbapi.ProgrammingError) as error:
             raise _bad_parameter(error) from None
 
-    if backend != "sqlite":
-        pipeline.install(engine)
-
     @sa.event.listens_for(engine, "connect")
     def prepare_session(connection: Any, _: object) -> None:
         if backend == "sqlite":
@@ -196,7 +191,6 @@ def _driver_options(url: sa.URL) -> dict[str, Any]:
         options["executemany_mode"] = "values_plus_batch"
     else:
         defaults["read_timeout"] = _CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
-        defaults["client_flag"] = _MYSQL_FOUND_ROWS | _MYSQL_MULTI_STATEMENTS
     return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
 
 
