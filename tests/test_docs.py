@@ -12,9 +12,11 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from wsgiref.simple_server import make_server
 
 import httpx
 import pytest
@@ -30,7 +32,7 @@ _IS_RUN = re.compile(r"curl\b|(export )?\w+=")
 _PRELUDE = """
 set -o pipefail
 curl() {{
-    command curl -q --noproxy '*' --connect-to ::127.0.0.1:{port} "$@" --stderr "$STEP.curl" --verbose
+    command curl -q --noproxy '*' --connect-to ::127.0.0.1:{port} "$@" --stderr "$STEP.log" --dump-header "$STEP.head"
 }}
 """
 
@@ -111,9 +113,9 @@ def faults_of(examples, port, folder):
 
 
 def _fault_of(example, step):
-    statuses = re.findall(r"^< HTTP/\S+ (\d+)", step.get(".curl", ""), re.MULTILINE)
+    statuses = re.findall(r"^HTTP/\S+ (\d+)", step.get(".head", ""), re.MULTILINE)
     expected = re.search(r'(?:"status": *|HTTP/1\.1 )([1-5]\d\d)\b', example.shown)
-    if ".curl" in step and not (statuses and statuses[-1].startswith(expected[1] if expected else "2")):
+    if ".log" in step and not (statuses and statuses[-1].startswith(expected[1] if expected else "2")):
         return f"answered {statuses[-1] if statuses else 'nothing'}:"
     if int(step[".exit"]) and not expected:
         return f"exited with {int(step['.exit'])}:"
@@ -161,6 +163,20 @@ def test_a_wrong_example_is_caught(tmp_path):
             (folder := tmp_path / str(number)).mkdir()
             (fault,) = faults_of(examples_in(f".. code-block:: console\n\n   {block}"), port, folder)
             assert says in fault
+
+
+def test_an_answer_that_keeps_curl_waiting_is_read(tmp_path):
+    """curl redraws its progress meter each second, in among whatever else it reports."""
+
+    def slowly(_environ, start_response):
+        time.sleep(1.1)
+        start_response("404 Not Found", [])
+        return []
+
+    with make_server("127.0.0.1", 0, slowly) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        (fault,) = faults_of([Example(f"curl {ADDRESS}/")], server.server_port, tmp_path)
+    assert "answered 404" in fault
 
 
 def test_every_query_of_the_modelling_guide_is_in_a_gabbit():
