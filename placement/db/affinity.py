@@ -29,7 +29,9 @@ _RESIDENTS = (
     .where(consumers.c.workload.is_not(None), _ON_A_HOST)
     .group_by(providers.c.root_id, consumers.c.workload)
 )
+_RESIDENTS_IN_WORKLOADS = _RESIDENTS.where(consumers.c.workload.in_(KEYS))
 _RESIDENTS_OF = _RESIDENTS.where(providers.c.root_id.in_(KEYS))
+_OTHER_RESIDENTS_OF = _RESIDENTS_OF.where(consumers.c.uuid.not_in(sa.bindparam("ignoring", expanding=True)))
 _RUNNING = sa.select(consumers.c.uuid).select_from(HOLDINGS).where(_ON_A_HOST).limit(1)
 _HOSTS_OF = sa.select(providers.c.uuid, providers.c.root_id).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
 
@@ -50,7 +52,7 @@ def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> l
     if name is not None and not rules:
         raise _not_found(name)
     workloads = {workload for rule in rules for workload in rule.workloads}
-    hosts = _by_host(rows_for(connection, _RESIDENTS.where(consumers.c.workload.in_(KEYS)), workloads))
+    hosts = _by_host(rows_for(connection, _RESIDENTS_IN_WORKLOADS, workloads))
     hosts_of: dict[str, set[int]] = {workload: set() for workload in workloads}
     for host, present in hosts.items():
         for workload in present:
@@ -89,8 +91,8 @@ def affinity_of(connection: sa.Connection, workload: str | None, ignoring: Colle
 def residents(
     connection: sa.Connection, roots: Collection[int], ignoring: Collection[str] = ()
 ) -> dict[int, Residents]:
-    statement = _RESIDENTS_OF.where(consumers.c.uuid.not_in(ignoring)) if ignoring else _RESIDENTS_OF
-    found = _by_host(rows_for(connection, statement, roots))
+    statement = _OTHER_RESIDENTS_OF if ignoring else _RESIDENTS_OF
+    found = _by_host(rows_for(connection, statement, roots, ignoring=list(ignoring)))
     return {root: found.get(root, {}) for root in roots}
 
 

@@ -1,7 +1,7 @@
 """Statements over many keys or rows."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,13 +9,16 @@ from more_itertools import chunked
 from sqlalchemy.sql.visitors import replacement_traverse
 
 KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
+# For a statement that cannot be split. They are written into its text, as engines limit its parameters.
+IDS: sa.BindParameter[Any] = sa.bindparam("ids", type_=sa.Integer, expanding=True, literal_execute=True)
 _CHUNK = 2000  # well inside every engine's limit on a statement's parameters
+_COMMA: Any = sa.literal_column("','", sa.String)  # given as a value, it would be written in anew for each run
 
 
-def rows_for(connection: sa.Connection, statement: sa.Executable, keys: Iterable[Any]) -> list[Any]:
-    """The rows of a statement that tests `IN KEYS`, however many keys there are."""
+def rows_for(connection: sa.Connection, statement: sa.Executable, keys: Iterable[Any], **values: Any) -> list[Any]:
+    """The rows of a statement that tests `IN KEYS`, however many keys there are. Build the statement once."""
     rows: list[Any] = []
-    for result in _results(connection, statement, keys, {}):
+    for result in _results(connection, statement, keys, values):
         rows += result.all()
     return rows
 
@@ -23,6 +26,22 @@ def rows_for(connection: sa.Connection, statement: sa.Executable, keys: Iterable
 def run_for(connection: sa.Connection, statement: sa.Executable, keys: Iterable[Any], **values: Any) -> int:
     """Returns how many rows the statement matched."""
     return sum(result.rowcount for result in _results(connection, statement, keys, values))
+
+
+def run_each(connection: sa.Connection, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(statement, rows)
+
+
+def listed(*columns: Any) -> sa.ColumnElement[str]:
+    """Many rows as one text, with commas between the values. It is several times quicker to fetch."""
+    texts = [sa.cast(column, sa.String) if isinstance(column.type, sa.Integer) else column for column in columns]
+    return sa.func.aggregate_strings(reduce(lambda row, text: row + _COMMA + text, texts), _COMMA)
+
+
+def values_in(text: str | None) -> list[str]:
+    """What a `listed` text holds."""
+    return text.split(",") if text else []
 
 
 def _results(
@@ -44,8 +63,3 @@ def _for_one_key(statement: Any) -> Any:
         return element.left == sa.bindparam("key") if tests_keys else None
 
     return replacement_traverse(statement, {}, with_equals)
-
-
-def run_each(connection: sa.Connection, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
-        connection.execute(statement, rows)

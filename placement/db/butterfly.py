@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
+from placement.db.bulk import listed
 from placement.db.predicates import Condition, Freed, Key, all_of, can_give, conditions, is_pool, one_of, stock_of
 from placement.db.tables import inventories, provider_aggregates, provider_traits, providers, trees
 from placement.objects.names import POOL_TRAIT
@@ -99,16 +100,6 @@ def _across_aggregates(wing: _Wing, provider: Key) -> _Wing:
     """From the wing's providers, which are pools, to every anchor that shares an aggregate with one."""
     rows = wing.rows.join(_near, _near.c.provider_id == provider).join(_far, _far.c.aggregate == _near.c.aggregate)
     return _Wing(rows, _far.c.root_id, wing.where)
-
-
-def listed(roots: Key) -> sa.ColumnElement[str]:
-    """Many ids as one value, with commas, which is several times quicker to fetch than a row for each."""
-    return sa.func.aggregate_strings(sa.cast(roots, sa.String), ",")
-
-
-def ids_in(text: str | None) -> list[str]:
-    """The ids of a `listed` value, still as text."""
-    return text.split(",") if text else []
 
 
 class Plan(Struct, frozen=True):

@@ -13,11 +13,11 @@ import sqlalchemy as sa
 
 from placement import metrics
 from placement.db import affinity
-from placement.db.bulk import KEYS, rows_for
+from placement.db.bulk import KEYS, rows_for, values_in
 from placement.db.inventories import STOCK_COLUMNS
-from placement.db.labels import joined
+from placement.db.labels import AGGREGATE, TRAIT
 from placement.db.planning import Planner
-from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
+from placement.db.tables import inventories, providers
 from placement.objects.affinity import Residents
 from placement.objects.inventory import Stock
 from placement.objects.tree import Provider, Tree
@@ -27,11 +27,7 @@ T = TypeVar("T")
 TreeVersion = tuple[int, int]
 
 _PROVIDERS = (
-    sa.select(
-        *providers.c["root_id", "id", "uuid", "name", "parent_id"],
-        joined(provider_traits.c.trait),
-        joined(provider_aggregates.c.aggregate),
-    )
+    sa.select(*providers.c["root_id", "id", "uuid", "name", "parent_id"], TRAIT.listed, AGGREGATE.listed)
     .where(providers.c.root_id.in_(KEYS))
     .order_by(providers.c.root_id, providers.c.id)
 )
@@ -120,4 +116,4 @@ def _size_in_providers(residents: Residents) -> int:
 @lru_cache(maxsize=2048)
 def _labels(text: str | None) -> frozenset[str]:
     """Providers with the same traits share one set."""
-    return frozenset(map(sys.intern, text.split(",") if text else ()))
+    return frozenset(map(sys.intern, values_in(text)))

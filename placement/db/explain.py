@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from placement.db import tables
-from placement.db.butterfly import all_meeting, ids_in
+from placement.db.bulk import values_in
+from placement.db.butterfly import all_meeting
 from placement.db.search import Search
 from placement.objects.budget import Budget
 from placement.objects.candidates import Matcher, Reach
@@ -73,7 +74,7 @@ class _Explainer:
         for need in reversed(needs_of(request)):
             if need not in self._meeting:
                 statement = all_meeting(self._search.butterfly, need)
-                self._meeting[need] = set(ids_in(self._search.connection.scalar(statement)))
+                self._meeting[need] = set(values_in(self._search.connection.scalar(statement)))
             passing = self._meeting[need] if passing is None else passing & self._meeting[need]
             if not passing:
                 break
@@ -117,5 +118,5 @@ class _Explainer:
         return [
             Stock(int(free), 0, min_unit, max_unit, step_size)
             for free, min_unit, max_unit, step_size, anchors in rows
-            if left is None or not left.isdisjoint(ids_in(anchors))
+            if left is None or not left.isdisjoint(values_in(anchors))
         ]

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
+from placement.db.bulk import IDS
 from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
 from placement.db.predicates import ANY_TREE, Condition, all_of, conditions, holders_of
@@ -46,22 +47,16 @@ def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listin
     TRAITS.require(connection, group.traits)
     names = {"name": listing.name and _as_stored(connection, listing.name), "uuid": listing.uuid}
     given = {key: value for key, value in names.items() if value is not None}
+    hosts = _hosts_found(connection, cache, listing.or_anchors_of) if listing.or_anchors_of else []
+    statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), tuple(given), bool(hosts))
+    if page.limit or page.marker:
+        statement = page.of(statement, providers.c.uuid)
+    return connection.execute(statement, {**given, ANY_TREE: group.in_tree, IDS.key: hosts}).all()
 
-    def read(group: Group, limit: int | None) -> Sequence[Any]:
-        statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), tuple(given))
-        if page.limit or page.marker:
-            statement = Page(limit, page.marker).of(statement, providers.c.uuid)
-        return connection.execute(statement, {**given, ANY_TREE: group.in_tree}).all()
 
-    rows = read(group, page.limit)
-    if listing.or_anchors_of is None:
-        return rows
-    reaches = Search(connection, cache, listing.or_anchors_of, Random()).reaches()
-    hosts = {reach.tree.id for reach in reaches if reach.patterns.exist and not reach.tree.root.is_pool}
-    listed = hosts.union(row.id for row in rows)
-    if len(listed) == len(rows):
-        return rows
-    return [row for row in read(Group(), None) if row.id in listed][: page.limit and page.limit + 1]
+def _hosts_found(connection: sa.Connection, cache: FleetCache, query: Query) -> list[int]:
+    reaches = Search(connection, cache, query, Random()).reaches()
+    return [reach.tree.id for reach in reaches if reach.patterns.exist and not reach.tree.root.is_pool]
 
 
 def _as_stored(connection: sa.Connection, name: str) -> str:
@@ -80,6 +75,7 @@ def meets(group: Group) -> Condition:
 
 
 @lru_cache(maxsize=256)
-def _meeting(group: Group, columns: tuple[str, ...]) -> sa.Select[Any]:
+def _meeting(group: Group, columns: tuple[str, ...], or_in_ids: bool) -> sa.Select[Any]:
     named = [providers.c[column] == sa.bindparam(column) for column in columns]
-    return RECORDS.where(*named, meets(group)).order_by(providers.c.id)
+    is_wanted = providers.c.id.in_(IDS) | meets(group) if or_in_ids else meets(group)
+    return RECORDS.where(*named, is_wanted).order_by(providers.c.id)

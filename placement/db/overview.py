@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from msgspec import Meta, Struct
 
+from placement.db.bulk import IDS, values_in
 from placement.db.cache import FleetCache
 from placement.db.catalog import TRAITS
 from placement.db.inventories import SPEC_COLUMNS
-from placement.db.labels import joined, split
+from placement.db.labels import AGGREGATE, TRAIT
 from placement.db.listing import Listing, list_providers
 from placement.db.predicates import all_of, conditions
-from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
+from placement.db.tables import inventories, provider_aggregates, providers
 from placement.objects.errors import NotFound
 from placement.objects.inventory import InventorySpec, Stock
 from placement.objects.names import POOL_TRAIT, canonical_uuid
@@ -22,14 +23,12 @@ from placement.objects.request import Group, union
 # By name of part, such as "traits", its value for each provider's id.
 Parts = dict[str, Mapping[int, Any]]
 
-# Written into the statement, since engines limit the number of its parameters.
-_IDS: sa.BindParameter[Any] = sa.bindparam("ids", type_=sa.Integer, expanding=True, literal_execute=True)
 _INVENTORIES = sa.select(*inventories.c["provider_id", "resource_class", "used"], *SPEC_COLUMNS).where(
-    inventories.c.provider_id.in_(_IDS)
+    inventories.c.provider_id.in_(IDS)
 )
 _LABELS = {
-    name: sa.select(providers.c.id, joined(column)).where(providers.c.id.in_(_IDS))
-    for name, column in {"traits": provider_traits.c.trait, "aggregates": provider_aggregates.c.aggregate}.items()
+    name: sa.select(providers.c.id, kind.listed).where(providers.c.id.in_(IDS))
+    for name, kind in {"traits": TRAIT, "aggregates": AGGREGATE}.items()
 }
 _member = provider_aggregates.c
 _AGGREGATES = (
@@ -108,7 +107,7 @@ def expanded(
         for key, name, used, *spec in connection.execute(_INVENTORIES, {"ids": ids}).all():
             specs[key][name], usages[key][name] = InventorySpec(*spec), used
         parts |= {"inventories": specs, "usages": usages}
-    names_in = cache(split)  # most hosts have the same ones
+    names_in = cache(lambda text: sorted(values_in(text)))  # most hosts have the same ones
     for name in _LABELS.keys() & names:
         parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {"ids": ids}).all()}
     return rows, {name: parts[name] for name in names}

@@ -11,7 +11,8 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from placement.db.butterfly import Butterfly, Plan, ids_in, listed
+from placement.db.bulk import listed, values_in
+from placement.db.butterfly import Butterfly, Plan
 from placement.db.predicates import ANY_TREE
 from placement.db.tables import trees
 from placement.objects.needs import Need, needs_of
@@ -29,7 +30,7 @@ _WORTH_DRIVING = 0.25
 
 class _Sample:
     def __init__(self, connection: sa.Connection) -> None:
-        everyone = ids_in(connection.scalar(sa.select(listed(trees.c.root_id))))
+        everyone = values_in(connection.scalar(sa.select(listed(trees.c.root_id))))
         self.fleet_size = len(everyone)
         self.roots = frozenset(map(int, everyone[:: len(everyone) // _SAMPLE_SIZE + 1]))
         self.expires = time.monotonic() + _SAMPLE_SECONDS

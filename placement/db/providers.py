@@ -62,11 +62,8 @@ BY_UUID = providers.c.uuid == sa.bindparam("provider")
 _ONE = RECORDS.where(BY_UUID)
 _SEVERAL = RECORDS.where(providers.c.uuid.in_(KEYS))
 _ROOTS = sa.select(providers.c.root_id).where(providers.c.uuid.in_(KEYS))
-_ADVANCE = (
-    providers.update()
-    .where(providers.c.id.in_(KEYS))
-    .values(generation=providers.c.generation + sa.bindparam("steps"), updated_at=sa.bindparam("now"))
-)
+_CHANGE = providers.update().where(providers.c.id.in_(KEYS))
+_ADVANCE = _CHANGE.values(generation=providers.c.generation + sa.bindparam("steps"))
 
 
 def not_found(uuid: str) -> NotFound:
@@ -126,7 +123,7 @@ def check_generation(provider: ProviderRecord, generation: int | None) -> None:
 
 
 def advance_generations(connection: sa.Connection, ids: Sequence[int], steps: int = 1) -> None:
-    run_for(connection, _ADVANCE, ids, steps=steps, now=now())
+    run_for(connection, _ADVANCE, ids, steps=steps, updated_at=now())
 
 
 def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | None) -> ProviderRecord:
@@ -143,7 +140,7 @@ def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | N
     place = {"parent_id": parent.id, "root_id": parent.root_id} if parent else {"root_id": 0}
     new_id = connection.execute(providers.insert(), values | place).inserted_primary_key[0]  # type: ignore[index]
     if not parent:
-        connection.execute(providers.update().where(providers.c.id == new_id).values(root_id=new_id))
+        run_for(connection, _CHANGE, [new_id], root_id=new_id)
         _plant_tree(connection, new_id)
     return get(connection, uuid)
 
@@ -162,7 +159,7 @@ def update(
     if name != provider.name:
         if is_name_taken(connection, name):
             raise _duplicate(f"name: {name}")
-        connection.execute(providers.update().where(providers.c.id == provider.id).values(name=name, updated_at=now()))
+        run_for(connection, _CHANGE, [provider.id], name=name, updated_at=now())
     return get(connection, uuid)
 
 
@@ -188,9 +185,8 @@ def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderR
             raise BadInput(f"parent_provider_uuid: putting {provider.uuid} under {parent.uuid} would make a loop.")
         _check_depth(_depth_of(connection, parent) + max(subtree.values()))
     root_id = parent.root_id if parent else provider.id
-    moving = providers.update().where(providers.c.id.in_(KEYS)).values(root_id=root_id, updated_at=now())
-    run_for(connection, moving, subtree)
-    connection.execute(providers.update().where(providers.c.id == provider.id).values(parent_id=parent and parent.id))
+    run_for(connection, _CHANGE, subtree, root_id=root_id, updated_at=now())
+    run_for(connection, _CHANGE, [provider.id], parent_id=parent and parent.id)
     if parent:
         _fell_tree(connection, provider.id)
     else:

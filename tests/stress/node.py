@@ -30,11 +30,14 @@ def faults_in(url):
 
 
 class Node(Service):
-    """It leaves the schema to the caller. `prelude` is Python that runs in the server before it starts."""
+    """`prelude` is Python that runs in the server before it starts."""
 
     def __init__(self, database_url, config=None, workers=4, prelude=""):
         super().__init__(database_url, config, workers=workers)
         self.prelude = prelude
+
+    def prepare(self):
+        """The schema is left to the caller."""
 
     def start(self):
         program = f"{self.prelude}\nfrom placement.cmd.api import main\nmain()"
@@ -58,14 +61,6 @@ class Node(Service):
 
     def worker_processes(self):
         return psutil.Process(self.process.pid).children()
-
-    def __enter__(self):
-        try:
-            self.start()
-        except BaseException:
-            self.close()
-            raise
-        return self
 
 
 def wait_until(condition, what, seconds=120):

@@ -18,6 +18,8 @@ from pathlib import Path
 import psutil
 import sqlalchemy as sa
 
+from tests.support.running import Running
+
 _START_SECONDS = 60
 
 
@@ -50,7 +52,7 @@ def kill_with_children(process):
     process.wait()
 
 
-class Engine:
+class Engine(Running):
     """What the three engines have in common.
 
     `durable=True` keeps the stock settings. `durable=False` gives up flushing to disk for speed.
@@ -83,17 +85,6 @@ class Engine:
     def close(self):
         self.kill()
         shutil.rmtree(self.folder)
-
-    def __enter__(self):
-        try:
-            self.start()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def __exit__(self, *_):
-        self.close()
 
 
 class SQLite(Engine):

@@ -15,6 +15,7 @@ import httpx
 
 from tests.support.client import Client
 from tests.support.databases import free_port, kill_with_children
+from tests.support.running import Running
 
 _START_SECONDS = 90
 
@@ -55,7 +56,7 @@ def application(database_url, config=None, policy=None, seed=None):
             yield app
 
 
-class Service:
+class Service(Running):
     """Migrates the database and serves it on loopback. `venv` picks the installation, ours by default."""
 
     def __init__(self, database_url, config=None, policy=None, workers=1, venv=None, server_options=()):
@@ -79,6 +80,9 @@ class Service:
         if check and result.returncode:
             raise RuntimeError(f"{arguments} exited with {result.returncode}:\n{result.stdout}{result.stderr}")
         return result
+
+    def prepare(self):
+        self.manage("db", "sync")
 
     def start(self):
         options = [f"--bind=127.0.0.1:{self.port}", f"--workers={self.workers}", "--timeout=600"]
@@ -112,15 +116,3 @@ class Service:
         self.client.close()
         self.kill()
         shutil.rmtree(self.folder)
-
-    def __enter__(self):
-        try:
-            self.manage("db", "sync")
-            self.start()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def __exit__(self, *_):
-        self.close()

@@ -20,7 +20,7 @@ class ProviderAggregates(Body, kw_only=True):
 
 def index(call: Call, uuid: str) -> Reply:
     """List a provider's aggregates."""
-    return _reply(call, call.database.read(labels.aggregates_of, provider_in_path(uuid)))
+    return _reply(call, call.database.read(labels.AGGREGATE.read, provider_in_path(uuid)))
 
 
 def replace_all(call: Call, uuid: str) -> Reply:

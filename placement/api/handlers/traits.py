@@ -59,7 +59,7 @@ def delete(call: Call, name: str) -> Reply:
 
 def of_provider(call: Call, uuid: str) -> Reply:
     """List a provider's traits."""
-    return _reply(call.database.read(labels.traits_of, provider_in_path(uuid)))
+    return _reply(call.database.read(labels.TRAIT.read, provider_in_path(uuid)))
 
 
 def replace_on_provider(call: Call, uuid: str) -> Reply:

@@ -29,14 +29,6 @@ def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Any]:
             yield from rows
 
 
-def joined_by_commas(*numbers: Any) -> sa.ColumnElement[str]:
-    """A group's numbers as one text. Drivers spend most of their time per row, so fewer rows are faster."""
-    text: Any = sa.cast(numbers[0], sa.String)
-    for number in numbers[1:]:
-        text = text + "," + sa.cast(number, sa.String)
-    return sa.func.aggregate_strings(text, ",")
-
-
 def batches(table: sa.Table, rows: Iterable[Values]) -> Iterator[Batch]:
     return ((table, chunk) for chunk in chunked(rows, BATCH_ROWS))
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from more_itertools import chunked
 
 from placement.db import tables
+from placement.db.bulk import listed, values_in
 from placement.db.transfer import bulk, upstream
 from placement.db.transfer.bulk import Batch, Values
 from placement.db.transfer.fleet import Fleet
@@ -20,7 +21,7 @@ from placement.objects.claims import Owner
 def _holdings() -> sa.Executable:
     """A row for each spelling of a UUID that holds allocations. Those of one UUID come together."""
     allocation, consumer = upstream.allocations.c, upstream.consumers.c
-    amounts = bulk.joined_by_commas(*allocation["resource_provider_id", "resource_class_id", "used"])
+    amounts = listed(*allocation["resource_provider_id", "resource_class_id", "used"])
     held = (
         sa.select(
             allocation.consumer_id, amounts.label("amounts"), sa.func.min(allocation.created_at).label("created_at")
@@ -112,7 +113,7 @@ class Consumers:
 
     def _allocations(self, uuid: str, rows: list[Any]) -> list[Values]:
         held: dict[tuple[int, int], Values] = {}
-        numbers = (int(number) for row in rows for number in row.amounts.split(","))
+        numbers = (int(number) for row in rows for number in values_in(row.amounts))
         for provider_id, class_id, amount in chunked(numbers, 3):
             provider = self._fleet.providers.get(provider_id)
             name = self._fleet.class_names.get(class_id)

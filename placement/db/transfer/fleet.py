@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 
 from placement.db import tables
+from placement.db.bulk import listed, values_in
 from placement.db.transfer import bulk, upstream
 from placement.db.transfer.bulk import Batch, Values
 from placement.db.transfer.notices import Notice
@@ -115,11 +116,11 @@ class Fleet:
     def _memberships(self, link: Any, names: dict[int, str], column: Any) -> Iterator[Values]:
         """Rows for our `column`, from upstream's table that pairs a provider with the id in `link`."""
         member = link.table.c.resource_provider_id
-        query = sa.select(member, bulk.joined_by_commas(link)).group_by(member).order_by(member)
+        query = sa.select(member, listed(link)).group_by(member).order_by(member)
         for provider_id, linked_ids in bulk.stream(self._source, query):
             provider = self.providers.get(provider_id)
             held = []
-            for linked_id in map(int, linked_ids.split(",")):
+            for linked_id in map(int, values_in(linked_ids)):
                 if provider and linked_id in names:
                     held.append(names[linked_id])
                 else:
