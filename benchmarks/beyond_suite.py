@@ -70,7 +70,7 @@ _ROUTES = [
     _listing("zone", f"member_of={zone(0)}"),
     _listing("trait", f"required={RARE_TRAIT}"),
     _listing("resources", INSTANCE),
-    _listing("pools", f"member_of=in:{zone(0)},{zone(1)}&required=MISC_SHARES_VIA_AGGREGATE", "shared"),
+    _listing("pools", "required=MISC_SHARES_VIA_AGGREGATE", "shared"),
     _get("list-old", "/resource_providers", "1.0", "resource_providers"),
 ]
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -25,35 +25,50 @@ _REQUEST_ID = re.compile("req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 def observing(application: WSGIApplication) -> WSGIApplication:
     def observe(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        began = time.perf_counter()
-        inbound = environ.get("HTTP_X_OPENSTACK_REQUEST_ID", "")
-        context = RequestContext(global_request_id=inbound if _REQUEST_ID.fullmatch(inbound) else None)
-        environ[CONTEXT] = context
-
-        def finish(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            _record(environ, status[:3], headers, time.perf_counter() - began)
-            return start_response(status, [*headers, ("x-openstack-request-id", context.request_id)], exc_info)
-
-        return application(environ, finish)
+        exchange = _Exchange(environ, start_response)
+        exchange.body = application(environ, exchange.start_response)
+        return exchange
 
     return observe
 
 
-def _record(environ: WSGIEnvironment, status: str, headers: list[tuple[str, str]], seconds: float) -> None:
-    route = environ.get(ROUTE, ("other", "other"))
-    metrics.REQUESTS.labels(*route, status).inc()
-    metrics.LATENCY.labels(*route).observe(seconds)
-    query = environ.get("QUERY_STRING")
-    target = f"{environ.get('SCRIPT_NAME', '')}{environ.get('PATH_INFO', '')}{f'?{query}' if query else ''}"
-    LOG.info(
-        '%s "%s" status: %s len: %s microversion: %s time: %.4f',
-        one_line(environ.get("REMOTE_ADDR", "-")),
-        one_line(f"{environ['REQUEST_METHOD']} {target}"),
-        status,
-        next((value for name, value in headers if name.lower() == "content-length"), 0),
-        environ[VERSION].text if VERSION in environ else "-",
-        seconds,
-    )
+class _Exchange:
+    """One request and its answer. The server closes it once the answer is sent, so no client waits for the log."""
+
+    body: Iterable[bytes]
+
+    def __init__(self, environ: WSGIEnvironment, start_response: StartResponse) -> None:
+        self._began = time.perf_counter()
+        self._environ, self._start_response = environ, start_response
+        inbound = environ.get("HTTP_X_OPENSTACK_REQUEST_ID", "")
+        environ[CONTEXT] = RequestContext(global_request_id=inbound if _REQUEST_ID.fullmatch(inbound) else None)
+
+    def start_response(self, status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+        self._status, self._headers, self._seconds = status[:3], headers, time.perf_counter() - self._began
+        route = self._environ.get(ROUTE, ("other", "other"))
+        metrics.REQUESTS.labels(*route, self._status).inc()
+        metrics.LATENCY.labels(*route).observe(self._seconds)
+        request_id = self._environ[CONTEXT].request_id
+        return self._start_response(status, [*headers, ("x-openstack-request-id", request_id)], exc_info)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self.body)
+
+    def close(self) -> None:
+        environ = self._environ
+        query = environ.get("QUERY_STRING")
+        target = f"{environ.get('SCRIPT_NAME', '')}{environ.get('PATH_INFO', '')}{f'?{query}' if query else ''}"
+        LOG.info(
+            '%s "%s" status: %s len: %s microversion: %s time: %.4f',
+            one_line(environ.get("REMOTE_ADDR", "-")),
+            one_line(f"{environ['REQUEST_METHOD']} {target}"),
+            self._status,
+            next((value for name, value in self._headers if name.lower() == "content-length"), 0),
+            environ[VERSION].text if VERSION in environ else "-",
+            self._seconds,
+        )
+        if hasattr(self.body, "close"):
+            self.body.close()
 
 
 def with_configured_extras(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplication:

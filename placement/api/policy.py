@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Hashable
+from operator import attrgetter
 from pathlib import Path
 
 from cachetools import TTLCache
@@ -30,6 +31,8 @@ _OTHER_DEFAULTS = {
     "placement:usages": "rule:admin_or_project_reader_or_service_api",
     "placement:reshaper:reshape": "rule:service_api",
 }
+# All that a rule can ask about a caller.
+_credentials_of = attrgetter(*RequestContext(overwrite=False).to_policy_values())
 
 
 def _parse_strictly(data: str | bytes) -> dict[str, str]:
@@ -100,14 +103,14 @@ class Policy:
             return str(self._enforcer.rules.get(rule)) == "@"
 
     def allows(self, rule: str, context: RequestContext, project_id: str | None) -> bool:
-        credentials = context.to_policy_values()
-        key = (rule, project_id, repr(dict(credentials)))
+        key = (rule, project_id, repr(_credentials_of(context)))
         with self._lock:
             decision = self._decisions.get(key)
             if decision is None:
                 self._reload()
                 target = {"project_id": project_id, "user_id": context.user_id}
-                decision = self._decisions[key] = bool(self._enforcer.authorize(rule, target, credentials))
+                decision = bool(self._enforcer.authorize(rule, target, context.to_policy_values()))
+                self._decisions[key] = decision
         return decision
 
     def _reload(self) -> None:

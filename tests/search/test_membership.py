@@ -50,3 +50,18 @@ def test_a_listing_by_resources_includes_hosts_whose_disk_is_in_a_pool(client):
     assert listed(client, "resources=VCPU:1,DISK_GB:10", "1.39") == {"local"}
     assert listed(client, "resources=VCPU:1,DISK_GB:10", "1.101") == {"local", "diskless"}
     assert listed(client, "resources=VCPU:1,DISK_GB:101", "1.101") == set()
+
+
+def test_pages_of_a_listing_by_resources_hold_each_host_once(client):
+    client.pool("pool", {"DISK_GB": 100}, [ZONE])
+    hosts = [client.provider(f"diskless-{n}", {"VCPU": 8}, aggregates=[ZONE]) for n in range(3)]
+    hosts += [client.provider(f"local-{n}", {"VCPU": 8, "DISK_GB": 100}) for n in range(2)]
+    client.provider("cut off", {"VCPU": 8})
+    path = "/resource_providers?resources=VCPU:1,DISK_GB:10&limit=2"
+
+    pages, marker = [], ""
+    for _ in range(3):
+        pages.append([p["uuid"] for p in client.read(path + marker, version="1.101")["resource_providers"]])
+        marker = f"&marker={pages[-1][-1]}"
+
+    assert pages == [sorted(hosts)[:2], sorted(hosts)[2:4], sorted(hosts)[4:]]
