@@ -114,8 +114,8 @@ def import_into(url, source_url, report=None, dry_run=False):
     return report
 
 
-def export_from(url, target_url):
-    report = Heard()
+def export_from(url, target_url, report=None):
+    report = report or Heard()
     with contextlib.closing(Database(Settings(url))) as database:
         report.counts = export_database(database, target_url, report)
     return report

@@ -10,6 +10,10 @@ import sqlalchemy as sa
 from placement.db.engine import FLAVOURS, Settings, create_engine, parse_url
 from placement.objects.errors import BadSetup, PlacementError
 
+_PATIENCE_SECONDS = 86_400
+_MYSQL_TIMEOUTS = ("wait_timeout", "net_write_timeout")
+_MARIADB_TIMEOUTS = ("idle_transaction_timeout", "idle_readonly_transaction_timeout", "idle_write_transaction_timeout")
+
 
 class DatabaseFailed(PlacementError):
     pass
@@ -52,10 +56,20 @@ def _begin(connection: sa.Connection, read_only: bool) -> None:
         # psycopg2 streams only inside a transaction that it began itself.
         isolation = "REPEATABLE READ" if read_only else "READ COMMITTED"
         connection.execution_options(isolation_level=isolation, postgresql_readonly=read_only)
-        return
-    flavour = FLAVOURS[connection.dialect.name]
-    for statement in flavour.begin_snapshot if read_only else flavour.begin_write:
-        connection.exec_driver_sql(statement)
+    else:
+        flavour = FLAVOURS[connection.dialect.name]
+        for statement in flavour.begin_snapshot if read_only else flavour.begin_write:
+            connection.exec_driver_sql(statement)
+    _lift_timeouts(connection)
+
+
+def _lift_timeouts(connection: sa.Connection) -> None:
+    """On a large fleet, each end waits minutes for the other."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
+    elif connection.dialect.name == "mysql":
+        names = [*_MYSQL_TIMEOUTS, *(_MARIADB_TIMEOUTS if getattr(connection.dialect, "is_mariadb", False) else ())]
+        connection.exec_driver_sql("SET " + ", ".join(f"{name} = {_PATIENCE_SECONDS}" for name in names))
 
 
 @contextmanager
