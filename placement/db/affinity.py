@@ -7,13 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from placement.db.bulk import KEYS, rows_for, run_for
-from placement.db.holdings import HOLDINGS
 from placement.db.predicates import is_pool
-from placement.db.tables import affinity_rules, consumers, new_revision, now, providers
+from placement.db.tables import affinity_rules, allocations, consumers, new_revision, now, providers
 from placement.objects.affinity import Affinity, Move, Residents, Rule, check_moves
 from placement.objects.claims import Consumer
 from placement.objects.errors import NotFound
 
+_HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
 _RULES = sa.select(*affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight"]).order_by(
     affinity_rules.c.name
 )
@@ -25,14 +25,14 @@ _ON_A_HOST = ~is_pool(providers.c.id)
 _HEAD_COUNT = sa.func.count(sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid).distinct())
 _RESIDENTS = (
     sa.select(providers.c.root_id, consumers.c.workload, _HEAD_COUNT)
-    .select_from(HOLDINGS)
+    .select_from(_HOLDINGS)
     .where(consumers.c.workload.is_not(None), _ON_A_HOST)
     .group_by(providers.c.root_id, consumers.c.workload)
 )
 _RESIDENTS_IN_WORKLOADS = _RESIDENTS.where(consumers.c.workload.in_(KEYS))
 _RESIDENTS_OF = _RESIDENTS.where(providers.c.root_id.in_(KEYS))
 _OTHER_RESIDENTS_OF = _RESIDENTS_OF.where(consumers.c.uuid.not_in(sa.bindparam("ignoring", expanding=True)))
-_RUNNING = sa.select(consumers.c.uuid).select_from(HOLDINGS).where(_ON_A_HOST).limit(1)
+_RUNNING = sa.select(consumers.c.uuid).select_from(_HOLDINGS).where(_ON_A_HOST).limit(1)
 _HOSTS_OF = sa.select(providers.c.uuid, providers.c.root_id).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
 
 

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from placement.db import affinity, inventories, providers
 from placement.db.bulk import KEYS, rows_for, run_each, run_for
 from placement.db.catalog import CLASSES
-from placement.db.holdings import HOLDINGS
+from placement.db.holdings import FROM_CONSUMERS
 from placement.db.locks import confirm_locked, lock_trees
-from placement.db.tables import allocations, consumers, now
+from placement.db.tables import allocations, consumers, looks_up, now
 from placement.db.tables import inventories as inventory_table
 from placement.db.tables import providers as provider_table
 from placement.objects.claims import Claim, Consumer, Owner, Place, changes_in_use, check_generation, consumers_after
@@ -22,23 +22,25 @@ _HELD = sa.select(
     provider_table.c.uuid.label("provider"),
     *provider_table.c["id", "root_id"],
     *allocations.c["resource_class", "amount"],
-).select_from(HOLDINGS)
+).select_from(FROM_CONSUMERS)
 _HELD_BY = _HELD.where(consumers.c.uuid.in_(KEYS))
 _HELD_BY_OR_FOR = sa.union_all(_HELD_BY, _HELD.where(consumers.c.stands_in_for.in_(KEYS)))
-_KNOWN = sa.select(consumers.c.uuid).where(consumers.c.uuid.in_(KEYS) | consumers.c.stands_in_for.in_(KEYS))
 _ROOTS_HELD = (
     sa.select(provider_table.c.root_id)
-    .join_from(allocations, provider_table, provider_table.c.id == allocations.c.provider_id)
+    .join_from(allocations, provider_table, looks_up(allocations.c.provider_id, provider_table.c.id))
     .where(allocations.c.consumer_uuid.in_(KEYS))
 )
+_CONSUMER = sa.bindparam("consumer", type_=consumers.c.uuid.type)
+_IS_KNOWN = sa.exists().where((consumers.c.uuid == _CONSUMER) | (consumers.c.stands_in_for == _CONSUMER))
 _STOCKS = (
     sa.select(*provider_table.c["uuid", "id", "root_id"], inventory_table.c.resource_class, *inventories.STOCK_COLUMNS)
-    .outerjoin_from(provider_table, inventory_table, inventory_table.c.provider_id == provider_table.c.id)
+    .add_columns(_IS_KNOWN)
+    .outerjoin_from(provider_table, inventory_table, looks_up(provider_table.c.id, inventory_table.c.provider_id))
     .where(provider_table.c.uuid.in_(KEYS))
 )
 _RELEASE = allocations.delete().where(allocations.c.consumer_uuid.in_(KEYS))
 _FORGET = consumers.delete().where(consumers.c.uuid.in_(KEYS))
-_REWRITE = consumers.update().where(consumers.c.uuid == sa.bindparam("consumer"))
+_REWRITE = consumers.update().where(consumers.c.uuid == _CONSUMER)
 _NEW_CONSUMER, _NEW_ALLOCATION = consumers.insert(), allocations.insert()
 
 
@@ -118,14 +120,12 @@ def _write_locked(
     advance_released: bool,
     new_units: Collection[Place] = (),
 ) -> list[Consumer]:
-    uuids = [claim.consumer for claim in claims]
-    # Most claims are for new consumers, and planning the join takes longer than looking for them.
-    are_new = all(claim.generation is None for claim in claims) and not rows_for(connection, _KNOWN, uuids)
-    known, addresses = read_holdings(connection, [] if are_new else uuids)
+    named, stocks, is_one_new_consumer = _read_stocks(connection, claims)
+    known, addresses = read_holdings(connection, [] if is_one_new_consumer else [claim.consumer for claim in claims])
     for claim in claims:
         check_generation(claim, known.get(claim.consumer))
     before = [known[claim.consumer] for claim in claims if claim.consumer in known]
-    named, stocks = _read_stocks(connection, claims)
+    _require_places(connection, claims, named, stocks)
     addresses |= named
     touched = {*named, *(provider for consumer in before for provider, _ in consumer.amounts)}
     confirm_locked((addresses[provider].root_id for provider in touched), locked)
@@ -144,18 +144,27 @@ def _write_locked(
     return before
 
 
-def _read_stocks(connection: sa.Connection, claims: Sequence[Claim]) -> tuple[dict[str, Address], dict[Place, Stock]]:
-    named = _named(claims)
-    addresses, stocks = {}, {}
-    for uuid, key, root, name, *stock in rows_for(connection, _STOCKS, named):
+def _read_stocks(
+    connection: sa.Connection, claims: Sequence[Claim]
+) -> tuple[dict[str, Address], dict[Place, Stock], bool]:
+    """Also whether the write is for one new consumer. Most are, and then there are no holdings to read."""
+    alone = claims[0].consumer if len(claims) == 1 else None
+    addresses, stocks, is_known = {}, {}, True
+    for row in rows_for(connection, _STOCKS, _named(claims), consumer=alone):
+        uuid, key, root, name, *stock, is_known = row
         addresses[uuid] = Address(key, root)
         if name is not None:
             stocks[uuid, name] = Stock(*stock)
-    if unknown := sorted(named - addresses.keys()):
+    return addresses, stocks, bool(alone) and not is_known
+
+
+def _require_places(
+    connection: sa.Connection, claims: Sequence[Claim], found: Collection[str], stocked: Collection[Place]
+) -> None:
+    if unknown := sorted(_named(claims).difference(found)):
         raise BadInput(f"allocations: resource provider {unknown[0]} does not exist.")
-    unstocked = {name for claim in claims for uuid, name in claim.amounts if (uuid, name) not in stocks}
+    unstocked = {name for claim in claims for uuid, name in claim.amounts if (uuid, name) not in stocked}
     CLASSES.require(connection, unstocked)
-    return addresses, stocks
 
 
 def _store_consumers(

@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from placement.db.providers import BY_UUID, rows_of
-from placement.db.tables import allocations, changed_at, consumers, providers
+from placement.db.tables import allocations, changed_at, consumers, looks_up, providers
 
-HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
+FROM_CONSUMERS = consumers.join(allocations).join(providers, looks_up(allocations.c.provider_id, providers.c.id))
 
 _OF_CONSUMER = (
     sa.select(
@@ -20,12 +20,12 @@ _OF_CONSUMER = (
         consumers.c.generation.label("consumer_generation"),
         changed_at(consumers),
     )
-    .select_from(HOLDINGS)
+    .select_from(FROM_CONSUMERS)
     .where(consumers.c.uuid == sa.bindparam("consumer"))
 )
 _ON_PROVIDER = (
     sa.select(providers.c.generation, *allocations.c["consumer_uuid", "resource_class", "amount"])
-    .outerjoin_from(providers, allocations, allocations.c.provider_id == providers.c.id)
+    .outerjoin_from(providers, allocations, looks_up(providers.c.id, allocations.c.provider_id))
     .where(BY_UUID)
 )
 _ON_PROVIDER_WITH_CONSUMERS = _ON_PROVIDER.add_columns(consumers.c.generation, changed_at(consumers)).outerjoin(

@@ -13,7 +13,7 @@ from placement.db import providers
 from placement.db.bulk import KEYS, run_each, run_for
 from placement.db.catalog import CLASSES
 from placement.db.providers import BY_UUID, ProviderRecord
-from placement.db.tables import changed_at, inventories, now
+from placement.db.tables import changed_at, inventories, looks_up, now
 from placement.db.tables import providers as provider_table
 from placement.objects.errors import BadInput, InventoryInUse, NotFound, StaleGeneration
 from placement.objects.inventory import InventorySpec, Stock
@@ -33,7 +33,7 @@ _OF_PROVIDER = (
         changed_at(inventories),
         *SPEC_COLUMNS,
     )
-    .outerjoin_from(provider_table, inventories, inventories.c.provider_id == provider_table.c.id)
+    .outerjoin_from(provider_table, inventories, looks_up(provider_table.c.id, inventories.c.provider_id))
     .where(BY_UUID)
 )
 _OWNED = inventories.c.provider_id == sa.bindparam("owner")

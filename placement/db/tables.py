@@ -45,6 +45,11 @@ def changed_at(table: sa.FromClause) -> sa.Label[datetime]:
     return sa.func.coalesce(table.c.updated_at, table.c.created_at).label("changed_at")
 
 
+def looks_up(key: sa.ColumnElement[int], target: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    """Joins from a few rows. On bare columns PostgreSQL would first probe both indexes, to cost a merge join."""
+    return target == key + sa.literal_column("0")
+
+
 def _times() -> list[sa.Column[datetime]]:
     return [sa.Column("created_at", sa.DateTime, nullable=False), sa.Column("updated_at", sa.DateTime)]
 
