@@ -34,7 +34,10 @@ def run_each(connection: sa.Connection, statement: sa.Executable, rows: Sequence
 
 
 def listed(*columns: Any) -> sa.ColumnElement[str]:
-    """Many rows as one text, with commas between the values. It is several times quicker to fetch."""
+    """Many rows as one text, with commas between the values. It is several times quicker to fetch.
+
+    MariaDB cuts the text at its max_allowed_packet, which is 16 MB by default.
+    """
     texts = [sa.cast(column, sa.String) if isinstance(column.type, sa.Integer) else column for column in columns]
     return sa.func.aggregate_strings(reduce(lambda row, text: row + _COMMA + text, texts), _COMMA)
 

@@ -6,7 +6,7 @@
 It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,12 +14,25 @@ import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from placement.db.bulk import listed
-from placement.db.predicates import Condition, Freed, Key, all_of, can_give, conditions, is_pool, one_of, stock_of
-from placement.db.tables import inventories, provider_aggregates, provider_traits, providers, trees
+from placement.db.bulk import listed, values_in
+from placement.db.predicates import (
+    ANY_TREE,
+    Condition,
+    Freed,
+    Key,
+    all_of,
+    can_give,
+    conditions,
+    is_pool,
+    one_of,
+    stock_of,
+)
+from placement.db.tables import TreeVersion, inventories, provider_aggregates, provider_traits, providers, trees
 from placement.objects.names import POOL_TRAIT
 from placement.objects.needs import Need
 from placement.objects.request import Group
+
+_LONGEST_READ = 30_000  # roots that, `listed`, stay under a megabyte
 
 _stock, _provider = inventories.alias("stock"), providers.alias("provider")
 _trait, _pool = provider_traits.alias("trait"), provider_traits.alias("pool")
@@ -110,16 +123,30 @@ class Plan(Struct, frozen=True):
     tests: tuple[Need, ...] = ()
 
 
+def walk_roots(
+    connection: sa.Connection, plan: Plan, in_tree: str | None, first: int | None
+) -> Iterator[list[TreeVersion]]:
+    """The roots that pass, in id order: so many at `first`, and then ever more."""
+    after, most = 0, first or _LONGEST_READ
+    while True:
+        text = connection.scalar(_roots_after(plan), {ANY_TREE: in_tree, "after": after, "most": most})
+        numbers = map(int, values_in(text))
+        page = sorted(zip(numbers, numbers, strict=True))
+        yield page
+        if len(page) < most:
+            return
+        (after, _), most = page[-1], min(2 * most, _LONGEST_READ)
+
+
 @lru_cache(maxsize=512)
-def roots_after(plan: Plan, paged: bool) -> sa.Select[Any]:
-    """The id and revision of each root that passes, in id order: from `after` on, and `page` at a time."""
-    walk = sa.select(trees.c.root_id, trees.c.revision).order_by(trees.c.root_id)
+def _roots_after(plan: Plan) -> sa.Select[str]:
+    walk = sa.select(trees.c.root_id, trees.c.revision).order_by(trees.c.root_id).limit(sa.bindparam("most"))
     root: Key = trees.c.root_id
     if plan.driver:
         driver = sa.select(plan.butterfly.anchors_meeting(plan.driver)).distinct().subquery()
         walk, root = walk.join_from(driver, trees, trees.c.root_id == driver.c.root_id), driver.c.root_id
-    walk = walk.where(*(plan.butterfly.is_met_by(need, root) for need in plan.tests))
-    return walk.where(root > sa.bindparam("after")).limit(sa.bindparam("page")) if paged else walk
+    walk = walk.where(root > sa.bindparam("after"), *(plan.butterfly.is_met_by(need, root) for need in plan.tests))
+    return sa.select(listed(*walk.subquery().c))
 
 
 @lru_cache(maxsize=2048)

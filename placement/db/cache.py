@@ -17,14 +17,12 @@ from placement.db.bulk import KEYS, rows_for, values_in
 from placement.db.inventories import STOCK_COLUMNS
 from placement.db.labels import AGGREGATE, TRAIT
 from placement.db.planning import Planner
-from placement.db.tables import inventories, providers
+from placement.db.tables import TreeVersion, inventories, providers
 from placement.objects.affinity import Residents
 from placement.objects.inventory import Stock
 from placement.objects.tree import Provider, Tree
 
 T = TypeVar("T")
-# A tree's id and revision.
-TreeVersion = tuple[int, int]
 
 _PROVIDERS = (
     sa.select(*providers.c["root_id", "id", "uuid", "name", "parent_id"], TRAIT.listed, AGGREGATE.listed)

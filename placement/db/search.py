@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
 
 import sqlalchemy as sa
-from more_itertools import sliced
+from more_itertools import flatten, sliced
 from msgspec import Struct
 
 from placement.db import affinity, claims
-from placement.db.butterfly import Butterfly, read_pools, roots_after
-from placement.db.cache import FleetCache, TreeVersion
+from placement.db.butterfly import Butterfly, read_pools, walk_roots
+from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
-from placement.db.predicates import ANY_TREE
+from placement.db.tables import TreeVersion
 from placement.objects.budget import Budget
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
@@ -84,21 +83,12 @@ class Search:
         size = min((wanted or _LARGEST_PAGE) * 17 // 16 + 10, _LARGEST_PAGE)
         wanted = None if self.query.shuffle else wanted
         plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
-        tree = {ANY_TREE: self.query.request.in_tree}
-        if wanted is None:
-            everything: list[Any] = list(self.connection.execute(roots_after(plan, False), tree).all())
-            if self.query.shuffle:
-                self.ranker.context.random.shuffle(everything)
-            yield from sliced(everything, size)
-            return
-        statement, after = roots_after(plan, True), 0
-        while True:
-            page: Sequence[Any] = self.connection.execute(statement, {"after": after, "page": size, **tree}).all()
-            yield page
-            if len(page) < size:
-                return
-            after, _ = page[-1]
-            size = min(size * 2, _LARGEST_PAGE)
+        reads = walk_roots(self.connection, plan, self.query.request.in_tree, wanted and size)
+        if not self.query.shuffle:
+            return flatten(sliced(read, _LARGEST_PAGE) for read in reads)
+        everything = list(flatten(reads))
+        self.ranker.context.random.shuffle(everything)
+        return sliced(everything, size)
 
     def _trees(self, versions: Sequence[TreeVersion]) -> dict[int, Tree]:
         trees = self._cache.trees(self.connection, versions)

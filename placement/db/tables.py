@@ -7,6 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
+# A tree's id and revision.
+TreeVersion = tuple[int, int]
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
