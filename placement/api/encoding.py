@@ -90,23 +90,25 @@ def _with_commas(items: list[bytes]) -> list[bytes]:
 
 
 def _requests(found: Sequence[Candidate], version: Version) -> list[bytes]:
-    templates: dict[Pattern, str] = {}
+    templates: dict[Pattern, tuple[list[str], list[int]]] = {}
     texts = []
     shows_score = Feature.SCHEDULING in version
     for candidate in found:
         template = templates.get(candidate.pattern)
         if template is None:
             template = templates[candidate.pattern] = _template(candidate, version)
-        text = template.format(*candidate.reach.providers)
+        (parts, places), providers = template, candidate.reach.providers
+        parts[1::2] = [providers[place].uuid for place in places]
+        text = "".join(parts)
         if shows_score and candidate.score is not None:
             text = f'{text[:-1]},"score":{_encode(candidate.score).decode()}}}'
         texts.append(text.encode())
     return texts
 
 
-def _template(candidate: Candidate, version: Version) -> str:
-    """The pattern's JSON, as a format string that takes providers. No name holds a bracket."""
-    blanks = {place: f"<{place}.uuid>" for places in candidate.pattern.picks for place in places}
+def _template(candidate: Candidate, version: Version) -> tuple[list[str], list[int]]:
+    """The pattern's JSON, where every other part is a blank for a UUID, and the place of each blank's provider."""
+    blanks = {place: f"|{place}|" for places in candidate.pattern.picks for place in places}  # no name holds a bar
     request = allocation_request(candidate.reach.patterns.demand, candidate.pattern, blanks)
     if Feature.MAPPINGS not in version:
         request.mappings = UNSET
@@ -114,7 +116,8 @@ def _template(candidate: Candidate, version: Version) -> str:
     if Feature.ALLOCATIONS_BY_PROVIDER not in version:
         listed = request.allocations.items()
         body = {"allocations": [{"resource_provider": {"uuid": uuid}, "resources": a.resources} for uuid, a in listed]}
-    return _encode(body).decode().replace("{", "{{").replace("}", "}}").replace("<", "{").replace(">", "}")
+    parts = _encode(body).decode().split("|")
+    return parts, list(map(int, parts[1::2]))
 
 
 def _trees_named(found: Sequence[Candidate], stored: dict[int, Tree]) -> Iterable[Tree]:

@@ -130,8 +130,8 @@ def walk_roots(
     after, most = 0, first or _LONGEST_READ
     while True:
         text = connection.scalar(_roots_after(plan), {ANY_TREE: in_tree, "after": after, "most": most})
-        numbers = map(int, values_in(text))
-        page = sorted(zip(numbers, numbers, strict=True))
+        values = values_in(text)
+        page = sorted(zip(map(int, values[::2]), values[1::2], strict=True))
         yield page
         if len(page) < most:
             return
@@ -160,7 +160,7 @@ _POOLS = (
     sa.select(
         provider_traits.c.provider_id,
         trees.c.root_id,
-        trees.c.revision,
+        sa.cast(trees.c.revision, sa.String),
         provider_aggregates.c.aggregate,
         inventories.c.resource_class,
     )

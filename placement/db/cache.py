@@ -46,7 +46,7 @@ class RevisionCache(Generic[T]):
         capacity: int,
     ) -> None:
         self._load, self._size_of, self._room = load, size_of, capacity
-        self._entries: OrderedDict[int, tuple[int, T]] = OrderedDict()
+        self._entries: OrderedDict[int, tuple[str, T]] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, connection: sa.Connection, versions: Sequence[TreeVersion]) -> tuple[dict[int, T], int]:
@@ -66,7 +66,7 @@ class RevisionCache(Generic[T]):
                     self._keep(root, outdated[root], value)
         return found, len(outdated)
 
-    def _keep(self, root: int, revision: int, value: T) -> None:
+    def _keep(self, root: int, revision: str, value: T) -> None:
         if root in self._entries:
             _, outdated = self._entries.pop(root)
             self._room += self._size_of(outdated)

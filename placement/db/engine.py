@@ -205,6 +205,8 @@ def _prepare_mysql(cursor: Any, settings: Settings) -> None:
         "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
         (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
     )
+    # A long IN list is otherwise costed from averages, which call for a table scan where a column is mostly null.
+    cursor.execute("SET eq_range_index_dive_limit = 0")
     cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on', 'idle_write_transaction_timeout')")
     variables = dict(cursor.fetchall())
     if "idle_write_transaction_timeout" in variables:  # MySQL has none

@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
-# A tree's id and revision.
-TreeVersion = tuple[int, int]
+# A tree's id, and its revision as text.
+TreeVersion = tuple[int, str]
 
 metadata = sa.MetaData(
     naming_convention={
