@@ -9,6 +9,7 @@ from benchmarks.fleets import RARE_TRAIT, node_class, project, zone
 from benchmarks.queries import BOOT, ENABLED, INSTANCE, gpus
 
 _MAIN = {case.name: case for case in main_suite.CASES}
+_USUAL_TRAITS = "COMPUTE_IMAGE_TYPE_QCOW2,COMPUTE_DEVICE_TAGGING,COMPUTE_ACCELERATORS,COMPUTE_IMAGE_TYPE_RAW"
 
 
 def _cold_search(turn):
@@ -114,11 +115,12 @@ _OURS_ALONE = [
     _get("capacity", "/capacity", OUR_VERSION),
     _get("aggregates", "/aggregates", OUR_VERSION),
     _get("consumers", "/consumers?limit=1000", OUR_VERSION),
+    _get("list-hosts", f"/resource_providers?{INSTANCE}&required=in:{_USUAL_TRAITS}&limit=1000", OUR_VERSION),
 ]
-_GROWING = ("zone", "rare-trait", "no-limit", "named-host", "no-fit", "ranked", "read-consumer", "claim")
+_GROWING = [case for case in main_suite.CASES if case.fleet == "flat" and case.name != "boot"]
 _GROWTH = [
     *_growth(_MAIN["boot"], most=1.5),
-    *(case for name in (*_GROWING, "list", "project-usages", "place-1") for case in _growth(_MAIN[name])),
+    *(case for main in _GROWING for case in _growth(main)),
     *(case for own in _OURS_ALONE for case in _growth(own)),
 ]
 

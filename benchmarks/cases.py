@@ -82,6 +82,7 @@ class Case:
     against: tuple[str, ...] = ()
     # Our own time in this case.
     grows_from: str = ""
+    count: int | None = None  # what an answer must hold, if not as many as in the first case that it is `against`
     floor: float | None = 1
     goal: float | None = None
     # On other engines, a floor that holds only on PostgreSQL falls to 1: no slower than upstream.

@@ -98,7 +98,7 @@ CASES = [
     _flat("claim", "Claim", _claim, 5, 8, floor_holds_on=_BOTH_SERVERS, rounds=60),
     _flat("list", "List 10,000 providers", read("/resource_providers", "1.36", "resource_providers"), 3, 6),
     _flat("project-usages", "A project's usages", _project_usages, 2, 5, rounds=30),
-    _flat("place-1", "Choose and claim for 1 consumer", _place(1), 12, 50, against=("boot", "claim")),
+    _flat("place-1", "Choose and claim for 1 consumer", _place(1), 12, 50, against=("boot", "claim"), count=1),
     _flat(
         "place-1000",
         "Choose and claim for 1,000 consumers",
@@ -106,6 +106,7 @@ CASES = [
         1,
         10,
         against=("boot", "claim"),
+        count=1000,
         rounds=3,
     ),
     Case(

@@ -75,6 +75,8 @@ class Bench:
             parts = [self._done[name].reference for name in case.against]
             result.reference = sum(parts) if all(parts) else None
             result.reference_is = f"upstream's {' and '.join(case.against)}"
+            if ours.count != (expected := case.count or self._done[case.against[0]].count):
+                result.failure = f"our answer holds {ours.count}, not {expected}"
         return result
 
 

@@ -13,6 +13,7 @@ from placement.objects.affinity import Affinity, Move, Residents, Rule, check_mo
 from placement.objects.claims import Consumer
 from placement.objects.errors import NotFound
 
+# Planners may start this join from either end, unlike `holdings.FROM_CONSUMERS`.
 _HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
 _RULES = sa.select(*affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight"]).order_by(
     affinity_rules.c.name

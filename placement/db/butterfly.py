@@ -6,7 +6,7 @@
 It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -153,25 +153,3 @@ def _roots_after(plan: Plan) -> sa.Select[str]:
 def all_meeting(butterfly: Butterfly, need: Need) -> sa.Select[str]:
     """Every anchor that meets the need, `listed`."""
     return sa.select(listed(butterfly.anchors_meeting(need).c.root_id))
-
-
-_ANY_POOL = sa.select(sa.exists().where(provider_traits.c.trait == POOL_TRAIT))
-_POOLS = (
-    sa.select(
-        provider_traits.c.provider_id,
-        trees.c.root_id,
-        sa.cast(trees.c.revision, sa.String),
-        provider_aggregates.c.aggregate,
-        inventories.c.resource_class,
-    )
-    .join_from(provider_traits, trees, trees.c.root_id == provider_traits.c.root_id)
-    .join(provider_aggregates, provider_aggregates.c.provider_id == provider_traits.c.provider_id)
-    .outerjoin(inventories, inventories.c.provider_id == provider_traits.c.provider_id)
-    .where(provider_traits.c.trait == POOL_TRAIT)
-)
-
-
-def read_pools(connection: sa.Connection) -> Sequence[Any]:
-    """Rows of a pool's id, its tree's id and revision, an aggregate that it is in, and a class that it has."""
-    # Most fleets have none, and planning the join takes longer than asking.
-    return connection.execute(_POOLS).all() if connection.scalar(_ANY_POOL) else []

@@ -149,7 +149,8 @@ def _read_stocks(
 ) -> tuple[dict[str, Address], dict[Place, Stock], bool]:
     """Also whether the write is for one new consumer. Most are, and then there are no holdings to read."""
     alone = claims[0].consumer if len(claims) == 1 else None
-    addresses, stocks, is_known = {}, {}, True
+    addresses, stocks = {}, {}
+    is_known = True  # a release names no provider, so no row would say
     for row in rows_for(connection, _STOCKS, _named(claims), consumer=alone):
         uuid, key, root, name, *stock, is_known = row
         addresses[uuid] = Address(key, root)

@@ -1,4 +1,4 @@
-"""The one place where transactions begin, end and are tried again."""
+"""The one place where transactions begin, end and are tried again, apart from those of import and export."""
 
 import logging
 import random
@@ -11,7 +11,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import sqlalchemy as sa
 
 from placement import metrics
-from placement.db.engine import FLAVOURS, LOCK_WAIT_SECONDS, Settings, create_engine, error_code, hang_up, is_frozen
+from placement.db.engine import Settings, create_engine
+from placement.db.flavours import FLAVOURS, LOCK_WAIT_SECONDS, error_code, error_text
 from placement.db.watchdog import Watchdog
 from placement.objects.errors import BadSetup, Unavailable
 
@@ -38,7 +39,7 @@ class Database:
         self.engine = create_engine(settings)
         self._flavour = FLAVOURS[self.engine.dialect.name]
         is_server = self.engine.dialect.name != "sqlite"
-        self._watchdog = Watchdog(lambda: is_frozen(self.engine), hang_up) if is_server else None
+        self._watchdog = Watchdog(self.engine) if is_server else None
 
     @classmethod
     def from_options(cls, options: Any) -> Self:
@@ -95,7 +96,7 @@ class Database:
         if error.connection_invalidated and error.statement and earlier.count("connection") < 2:
             return "connection"
         if error.connection_invalidated or isinstance(error, _OUTAGES) or error_code(error) == _NO_PRIVILEGE:
-            LOG.warning("The database failed: %s", _one_line(error))
+            LOG.warning("The database failed: %s", error_text(error))
             raise Unavailable("The database is not available.") from error
         raise error
 
@@ -136,7 +137,7 @@ class Database:
                 raise
             connection.invalidate()
             # It may have been stored, so running it again could claim twice.
-            LOG.warning("A commit has no known outcome: %s", _one_line(error))
+            LOG.warning("A commit has no known outcome: %s", error_text(error))
             raise Unavailable(
                 "The database went away while committing. The write is stored whole or not at all: "
                 "read it back before you send it again."
@@ -149,7 +150,3 @@ def _roll_back(connection: sa.Connection) -> None:
             connection.exec_driver_sql("ROLLBACK")
     except sa.exc.DBAPIError:
         connection.invalidate()
-
-
-def _one_line(error: sa.exc.DBAPIError) -> str:
-    return " ".join(str(error.orig).split())

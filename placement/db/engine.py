@@ -1,10 +1,7 @@
-"""Engines for SQLite, PostgreSQL and MariaDB/MySQL, and what differs between them."""
+"""Engines for SQLite, PostgreSQL and MariaDB/MySQL, from a URL and its options."""
 
-import contextlib
-import os
 import re
 import socket
-import time
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -12,12 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from placement.db.flavours import ABANDONED_WRITE_SECONDS, FLAVOURS, LOCK_WAIT_SECONDS
 from placement.objects.errors import BadSetup
 
-_CONNECT_SECONDS = 3
-LOCK_WAIT_SECONDS = 30
-# After this, the server undoes the write of a worker that has gone silent, and frees its trees.
-ABANDONED_WRITE_SECONDS = 45
+CONNECT_SECONDS = 3
 # A peer that has vanished is noticed within about ten seconds.
 _KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
 _SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
@@ -35,54 +30,6 @@ class Settings:
     connection_recycle_time: int = 3600
     mysql_sql_mode: str = "TRADITIONAL"
     sqlite_synchronous: bool = True
-
-
-@dataclass(frozen=True)
-class Flavour:
-    driver: str
-    begin_snapshot: tuple[str, ...]
-    begin_write: tuple[str, ...]
-    begin_lone_write: tuple[str, ...]
-    # Error codes of a transaction that lost to a rival, was undone, and may run again.
-    lost_race_codes: frozenset[object]
-
-
-# Compiling a query, or starting helper processes for it, takes longer than any of these queries.
-_POSTGRESQL_SHORT_QUERIES = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"
-_POSTGRESQL_WRITE = (
-    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
-    f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
-)
-_MYSQL_REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"  # for the next transaction only
-# Writers read committed rows, so that what they see after queueing for a tree is current.
-# PostgreSQL's settings are per transaction, which is what PgBouncer needs.
-FLAVOURS = {
-    # SQLite's codes are BUSY, LOCKED, BUSY_RECOVERY and BUSY_SNAPSHOT.
-    "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
-    "postgresql": Flavour(
-        "psycopg2",
-        (f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_POSTGRESQL_SHORT_QUERIES}",),
-        (_POSTGRESQL_WRITE,),
-        (f"{_POSTGRESQL_WRITE}; {_POSTGRESQL_SHORT_QUERIES}; LOCK TABLE trees IN EXCLUSIVE MODE",),
-        frozenset({"40001", "40P01", "55P03"}),  # serialisation failure, deadlock, lock timeout
-    ),
-    "mysql": Flavour(
-        "pymysql",
-        (_MYSQL_REPEATABLE_READ, "START TRANSACTION READ ONLY"),
-        ("START TRANSACTION",),
-        # In REPEATABLE READ, this also locks the gaps where a new tree would go.
-        (_MYSQL_REPEATABLE_READ, "START TRANSACTION", "SELECT count(*) FROM trees FOR UPDATE"),
-        # 1020, 1205 and 1213: a changed row, a lock timeout and a deadlock.
-        # 1050 and 1061: a rival `db sync` made it first. 1761 and 1762: a rival took a class's new name.
-        frozenset({1020, 1050, 1061, 1205, 1213, 1761, 1762}),
-    ),
-}
-
-
-def error_code(error: sa.exc.DBAPIError) -> object:
-    cause: Any = error.orig
-    own_code = getattr(cause, "pgcode", None) or getattr(cause, "sqlite_errorcode", None)
-    return own_code or next(iter(cause.args), None)
 
 
 def parse_url(text: str, parameters: str = "") -> sa.URL:
@@ -125,7 +72,7 @@ def create_engine(settings: Settings) -> sa.Engine:
             pool_timeout=settings.pool_timeout,
             pool_recycle=settings.connection_recycle_time,
             pool_use_lifo=True,
-            **_driver_options(url),
+            **driver_options(url),
         )
     except ModuleNotFoundError as error:
         raise BadSetup(f"{error.name} is missing: install butterfly-placement's `mysql` extra.") from None
@@ -160,37 +107,18 @@ def is_missing_file(engine: sa.Engine) -> bool:
     return engine.dialect.name == "sqlite" and "uri" not in url.query and not Path(url.database or "").exists()
 
 
-def is_frozen(engine: sa.Engine) -> bool:
-    """Whether the server leaves a new connection unanswered. A refusal is an answer."""
-    arguments, options = engine.dialect.create_connect_args(engine.url)
-    began = time.monotonic()
-    try:
-        engine.dialect.connect(*arguments, **{**options, **_driver_options(engine.url)["connect_args"]}).close()
-    except engine.dialect.loaded_dbapi.Error:
-        return time.monotonic() - began > _CONNECT_SECONDS - 1  # libpq counts in whole seconds
-    return False
-
-
-def hang_up(connection: Any) -> None:
-    """Make the thread that waits on this driver's connection find it lost."""
-    with contextlib.suppress(Exception):  # that thread may have closed it by now
-        number = getattr(connection, "_sock", connection).fileno()
-        with socket.socket(fileno=os.dup(number)) as link:
-            link.shutdown(socket.SHUT_RDWR)
-
-
-def _driver_options(url: sa.URL) -> dict[str, Any]:
+def driver_options(url: sa.URL) -> dict[str, Any]:
     if url.get_backend_name() == "sqlite":
         return {"connect_args": {"timeout": LOCK_WAIT_SECONDS}}
     options: dict[str, Any] = {}
-    defaults = {"connect_timeout": _CONNECT_SECONDS}
+    defaults = {"connect_timeout": CONNECT_SECONDS}
     if url.get_backend_name() == "postgresql":
         defaults["keepalives_idle"] = _KEEPALIVE_IDLE_SECONDS
         defaults["keepalives_interval"] = _KEEPALIVE_INTERVAL_SECONDS
         defaults["tcp_user_timeout"] = _UNACKNOWLEDGED_MILLISECONDS
         options["executemany_mode"] = "values_plus_batch"
     else:
-        defaults["read_timeout"] = _CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
+        defaults["read_timeout"] = CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
     return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
 
 

@@ -104,20 +104,19 @@ def expanded(
     if "inventories" in names or "usages" in names:
         specs: dict[int, dict[str, InventorySpec]] = {key: {} for key in ids}
         usages: dict[int, dict[str, int]] = {key: {} for key in ids}
-        for key, name, used, *spec in connection.execute(_INVENTORIES, {"ids": ids}).all():
+        for key, name, used, *spec in connection.execute(_INVENTORIES, {IDS.key: ids}).all():
             specs[key][name], usages[key][name] = InventorySpec(*spec), used
         parts |= {"inventories": specs, "usages": usages}
     names_in = cache(lambda text: sorted(values_in(text)))  # most hosts have the same ones
     for name in _LABELS.keys() & names:
-        parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {"ids": ids}).all()}
+        parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {IDS.key: ids}).all()}
     return rows, {name: parts[name] for name in names}
 
 
 def tree_and_pools(connection: sa.Connection, name_or_uuid: str) -> list[tuple[Sequence[Any], Parts]]:
     """In full: the tree of this provider, and the pools of other trees that are in its aggregates."""
     fleet, uuid = FleetCache(0), canonical_uuid(name_or_uuid)
-    readings = [Listing(uuid=uuid)] if uuid else []
-    readings += [Listing(name=name_or_uuid), Listing(name=name_or_uuid.strip())]
+    readings = [*([Listing(uuid=uuid)] if uuid else []), Listing(name=name_or_uuid)]
     named = next((row for one in readings for row in list_providers(connection, fleet, one)), None)
     if named is None:
         raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}. Letter case matters.")

@@ -8,16 +8,17 @@ from more_itertools import flatten, sliced
 from msgspec import Struct
 
 from placement.db import affinity, claims
-from placement.db.butterfly import Butterfly, read_pools, walk_roots
+from placement.db.butterfly import Butterfly, walk_roots
 from placement.db.cache import FleetCache
 from placement.db.catalog import CLASSES, TRAITS
+from placement.db.pools import LinkedPools
 from placement.db.tables import TreeVersion
 from placement.objects.budget import Budget
 from placement.objects.candidates import Candidate, Matcher, Reach
 from placement.objects.collecting import Quota, collect
 from placement.objects.ranking import Ranker, sort_by_rank
-from placement.objects.request import Request, union
-from placement.objects.tree import NO_POOLS, Anchor, Pools, Tree
+from placement.objects.request import Request
+from placement.objects.tree import Anchor, Tree
 from placement.objects.weighers import Context, Weigher
 
 _LARGEST_PAGE = 2000
@@ -47,9 +48,9 @@ class Search:
         if self.affinity.hard_rules:
             self.affinity.already_on = set(affinity.hosts_by_provider(connection, self._staying).values())
         self.ranker = Ranker(self.matcher, query.weighers, Context(self._workload, random), self.affinity)
-        pooled = self._read_pools()
+        self._pools = LinkedPools(connection, request, self._trees)
         freed = tuple((provider, name, -amount) for (provider, name), amount in self._returned.items())
-        self.butterfly = Butterfly(pooled, freed)
+        self.butterfly = Butterfly(self._pools.classes, freed)
 
     def candidates(self, quota: Quota) -> tuple[list[Candidate], bool]:
         """The answer, and whether the cap cut it."""
@@ -72,11 +73,7 @@ class Search:
             trees = self._trees(page)
             if self.affinity.rules:
                 self._read_residents(page)
-            if self._pools_in:
-                self._read_linked_pools(list(trees.values()))
-                yield from [(trees[root], self._pools_of(trees[root])) for root, _ in page]
-            else:
-                yield from [(trees[root], NO_POOLS) for root, _ in page]
+            yield from self._pools.with_pools([trees[root] for root, _ in page])
 
     def _pages(self, wanted: int | None) -> Iterator[Sequence[TreeVersion]]:
         # A little more than is wanted, since some of the anchors will turn out to have no candidate.
@@ -112,36 +109,3 @@ class Search:
         self.affinity.residents |= self._cache.residents(self.connection, page)
         if held := self._replaced_roots.intersection(root for root, _ in page):
             self.affinity.residents |= affinity.residents(self.connection, held, self._ignored)
-
-    def _read_pools(self) -> frozenset[str] | None:
-        """Note which pools of use are in each aggregate, and return the requested classes that they have."""
-        request = self.query.request
-        wanted, any_will_do = request.totals, not all(group.resources for group in request.groups)
-        self._pools_in: dict[str, dict[int, TreeVersion]] = {}
-        self._pool_trees: dict[int, Tree] = {}
-        self._links: dict[frozenset[str], Pools] = {}
-        pooled = set()
-        for pool, root, revision, aggregate, name in read_pools(self.connection):
-            if any_will_do or name in wanted:
-                self._pools_in.setdefault(aggregate, {})[pool] = root, revision
-                pooled.add(name)
-        return frozenset(pooled.intersection(wanted)) if self._pools_in else None
-
-    def _linked(self, aggregates: frozenset[str]) -> dict[int, TreeVersion]:
-        return {pool: tree for name in aggregates for pool, tree in self._pools_in.get(name, {}).items()}
-
-    def _read_linked_pools(self, anchors: Sequence[Tree]) -> None:
-        linked = self._linked(union({tree.aggregates for tree in anchors}))
-        unread = [(root, revision) for root, revision in set(linked.values()) if root not in self._pool_trees]
-        self._pool_trees |= self._trees(unread)
-
-    def _pools_of(self, tree: Tree) -> Pools:
-        if tree.has_pool:
-            return self._pools_outside(tree)
-        if tree.aggregates not in self._links:
-            self._links[tree.aggregates] = self._pools_outside(tree)
-        return self._links[tree.aggregates]
-
-    def _pools_outside(self, tree: Tree) -> Pools:
-        linked = {pool: root for pool, (root, _) in self._linked(tree.aggregates).items() if root != tree.id}
-        return Pools.of([self._pool_trees[root] for root in sorted(set(linked.values()))], linked)

@@ -1,11 +1,17 @@
 """Noticing a database server that has frozen, which TCP cannot: its kernel still acknowledges every packet."""
 
 import logging
+import os
+import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
+
+import sqlalchemy as sa
+
+from placement.db.engine import CONNECT_SECONDS, driver_options
 
 LOG = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 2
@@ -18,8 +24,8 @@ class Watchdog:
     A plain timeout would have to outlast the longest honest query or wait for a lock.
     """
 
-    def __init__(self, is_frozen: Callable[[], bool], hang_up: Callable[[Any], None]) -> None:
-        self._is_frozen, self._hang_up = is_frozen, hang_up
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
         self._busy_since: dict[Any, float] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -53,7 +59,7 @@ class Watchdog:
                     self._thread = None
                     return
                 longest = time.monotonic() - min(self._busy_since.values())
-            if longest > _PATIENCE_SECONDS and self._is_frozen():
+            if longest > _PATIENCE_SECONDS and _is_frozen(self._engine):
                 self._hang_up_on_the_waiting()
 
     def _hang_up_on_the_waiting(self) -> None:
@@ -61,4 +67,23 @@ class Watchdog:
             for connection, since in self._busy_since.items():
                 if time.monotonic() - since > _PATIENCE_SECONDS:
                     LOG.warning("The database has stopped answering, so a connection to it is cut.")
-                    self._hang_up(connection)
+                    _hang_up(connection)
+
+
+def _is_frozen(engine: sa.Engine) -> bool:
+    """Whether the server leaves a new connection unanswered. A refusal is an answer."""
+    arguments, options = engine.dialect.create_connect_args(engine.url)
+    began = time.monotonic()
+    try:
+        engine.dialect.connect(*arguments, **{**options, **driver_options(engine.url)["connect_args"]}).close()
+    except engine.dialect.loaded_dbapi.Error:
+        return time.monotonic() - began > CONNECT_SECONDS - 1  # libpq counts in whole seconds
+    return False
+
+
+def _hang_up(connection: Any) -> None:
+    """Make the thread that waits on this driver's connection find it lost."""
+    with suppress(Exception):  # that thread may have closed it by now
+        number = getattr(connection, "_sock", connection).fileno()
+        with socket.socket(fileno=os.dup(number)) as link:
+            link.shutdown(socket.SHUT_RDWR)

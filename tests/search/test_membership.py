@@ -65,3 +65,14 @@ def test_pages_of_a_listing_by_resources_hold_each_host_once(client):
         marker = f"&marker={pages[-1][-1]}"
 
     assert pages == [sorted(hosts)[:2], sorted(hosts)[2:4], sorted(hosts)[4:]]
+
+
+def test_a_listing_by_resources_holds_hosts_on_pools_and_others_to_the_same_traits(client):
+    client.pool("pool", {"DISK_GB": 100}, [ZONE])
+    for name, traits in (("fast", ["HW_CPU_X86_AVX2"]), ("slow", [])):
+        client.provider(f"{name} diskless", {"VCPU": 8}, traits=traits, aggregates=[ZONE])
+        host = client.provider(f"{name} parent")
+        client.provider(f"{name} child", {"VCPU": 8, "DISK_GB": 100}, traits=traits, parent=host)
+
+    found = listed(client, "resources=VCPU:1,DISK_GB:10&required=in:HW_CPU_X86_AVX2,HW_CPU_X86_SSE", "1.101")
+    assert found == {"fast diskless", "fast parent", "fast child"}

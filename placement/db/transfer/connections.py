@@ -7,12 +7,18 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from placement.db.engine import FLAVOURS, Settings, create_engine, parse_url
+from placement.db.engine import Settings, create_engine, parse_url
+from placement.db.flavours import FLAVOURS, error_text
 from placement.objects.errors import BadSetup, PlacementError
 
 _PATIENCE_SECONDS = 86_400
 _MYSQL_TIMEOUTS = ("wait_timeout", "net_write_timeout")
-_MARIADB_TIMEOUTS = ("idle_transaction_timeout", "idle_readonly_transaction_timeout", "idle_write_transaction_timeout")
+_MARIADB_TIMEOUTS = (
+    "max_statement_time",
+    "idle_transaction_timeout",
+    "idle_readonly_transaction_timeout",
+    "idle_write_transaction_timeout",
+)
 
 
 class DatabaseFailed(PlacementError):
@@ -78,8 +84,9 @@ def _connect(engine: sa.Engine) -> Iterator[sa.Connection]:
 
     def name_the_database(context: sa.engine.ExceptionContext) -> None:
         if isinstance(context.sqlalchemy_exception, sa.exc.DBAPIError):
-            cause = " ".join(str(context.original_exception).split())
-            raise DatabaseFailed(f"The database {describe(engine.url)} failed: {cause}")
+            raise DatabaseFailed(
+                f"The database {describe(engine.url)} failed: {error_text(context.sqlalchemy_exception)}"
+            )
 
     sa.event.listen(engine, "handle_error", name_the_database)
     try:
