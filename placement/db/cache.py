@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Generic, TypeVar
 
 import sqlalchemy as sa
+from more_itertools import chunked
 
 from placement import metrics
 from placement.db import affinity
@@ -23,6 +24,7 @@ from placement.objects.inventory import Stock
 from placement.objects.tree import Provider, Tree
 
 T = TypeVar("T")
+_LOADED_AT_ONCE = 2000  # rows take several times the memory of the trees that are made from them
 
 _PROVIDERS = (
     sa.select(*providers.c["root_id", "id", "uuid", "name", "parent_id"], TRAIT.listed, AGGREGATE.listed)
@@ -58,8 +60,8 @@ class RevisionCache(Generic[T]):
                 found[root] = entry[1]
             else:
                 outdated[root] = revision
-        if outdated:
-            loaded = self._load(connection, outdated)
+        for roots in chunked(outdated, _LOADED_AT_ONCE):
+            loaded = self._load(connection, roots)
             found.update(loaded)
             with self._lock:
                 for root, value in loaded.items():

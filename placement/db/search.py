@@ -21,7 +21,7 @@ from placement.objects.request import Request
 from placement.objects.tree import Anchor, Tree
 from placement.objects.weighers import Context, Weigher
 
-_LARGEST_PAGE = 2000
+_LARGEST_FIRST_PAGE = 2000
 
 
 class Query(Struct, frozen=True):
@@ -56,7 +56,7 @@ class Search:
         """The answer, and whether the cap cut it."""
         request = self.query.request
         if not self.query.weighers and not self.affinity.soft_rules:
-            return collect(map(self.matcher.candidates, self.reaches(quota.limit)), request, quota)
+            return collect(map(self.matcher.candidates, self.reaches(quota.limit or quota.cap)), request, quota)
         found, truncated = collect(self.ranker.streams(self.reaches()), request, quota)
         sort_by_rank(found)
         return found, truncated
@@ -77,15 +77,16 @@ class Search:
 
     def _pages(self, wanted: int | None) -> Iterator[Sequence[TreeVersion]]:
         # A little more than is wanted, since some of the anchors will turn out to have no candidate.
-        size = min((wanted or _LARGEST_PAGE) * 17 // 16 + 10, _LARGEST_PAGE)
-        wanted = None if self.query.shuffle else wanted
-        plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
-        reads = walk_roots(self.connection, plan, self.query.request.in_tree, wanted and size)
+        size = wanted and min(wanted * 17 // 16 + 10, _LARGEST_FIRST_PAGE)
         if not self.query.shuffle:
-            return flatten(sliced(read, _LARGEST_PAGE) for read in reads)
-        everything = list(flatten(reads))
+            return self._walk(wanted, size)
+        everything = list(flatten(self._walk(None, None)))
         self.ranker.context.random.shuffle(everything)
-        return sliced(everything, size)
+        return sliced(everything, size or _LARGEST_FIRST_PAGE)
+
+    def _walk(self, wanted: int | None, first_page: int | None) -> Iterator[Sequence[TreeVersion]]:
+        plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
+        return walk_roots(self.connection, plan, self.query.request.in_tree, first_page)
 
     def _trees(self, versions: Sequence[TreeVersion]) -> dict[int, Tree]:
         trees = self._cache.trees(self.connection, versions)
