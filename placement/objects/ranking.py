@@ -63,18 +63,23 @@ class Ranker:
 
         One that is made of pools alone is ranked by itself, or every anchor that finds it would rank as high.
         """
-        leading: dict[Candidate, list[Candidate] | None] = {}  # by the one that gives each stream its rank
+        heads: list[Candidate] = []  # each gives a stream its rank
+        leading: dict[Candidate, list[Candidate] | None] = {}  # by head, unless that is its anchor's only one
         for best in filter(None, map(self.best_of, reaches)):
-            if not best[0].reach.patterns.puzzle.pools:
-                leading[best[0]] = best
-                continue
-            own = [candidate for candidate in best if candidate.pattern.names_host]
-            leading |= {c: None for c in best if not c.pattern.names_host and self.matcher.is_new(c)}
-            leading[own[0] if own else replace(best[-1])] = own
-        heads = list(leading)
+            head = best[0]
+            if head.reach.patterns.puzzle.pools:
+                alone = [c for c in best if not c.pattern.names_host and self.matcher.is_new(c)]
+                heads += alone
+                leading |= dict.fromkeys(alone)
+                own = [candidate for candidate in best if candidate.pattern.names_host]
+                head = own[0] if own else replace(best[-1])
+                leading[head] = own
+            elif len(best) > 1:
+                leading[head] = best
+            heads.append(head)
         sort_by_rank(heads)
         for head in heads:
-            first = leading[head]
+            first = leading.get(head, [head])
             yield iter([head]) if first is None else chain(first, self._beyond_leading(head.reach))
 
     def _beyond_leading(self, reach: Reach) -> Iterator[Candidate]:
