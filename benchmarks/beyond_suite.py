@@ -61,6 +61,7 @@ _ROUTES = [
     _get("classes", "/resource_classes", counted="resource_classes", rounds=30),
     _get("traits", "/traits", counted="traits", rounds=30),
     _get("traits-in-use", "/traits?associated=true", counted="traits"),
+    _get("traits-unused", "/traits?associated=false", counted="traits"),
     _get("traits-by-prefix", "/traits?name=startswith:HW_", counted="traits", rounds=30),
     _get("traits-by-name", f"/traits?name=in:{RARE_TRAIT},HW_NUMA_ROOT", counted="traits", rounds=30),
     _get("user-usages", f"/usages?project_id={project(0)}&user_id=user-0", "1.9", "usages"),

@@ -39,8 +39,8 @@ class Catalog:
         if prefix:  # SQLite's LIKE ignores letter case
             statement = statement.where(sa.func.substr(name, 1, len(prefix)) == prefix)
         if in_use is not None:
-            is_used = sa.exists().where(self._used_in == name)
-            statement = statement.where(is_used if in_use else ~is_used)
+            # For a bare EXISTS, MariaDB would read every use of every name.
+            statement = statement.where(sa.exists().where(self._used_in == name) == sa.literal(in_use))
         return connection.execute(statement).all()
 
     def changed_at(self, connection: sa.Connection, name: str) -> datetime:

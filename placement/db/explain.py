@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import islice
 
 import sqlalchemy as sa
+from more_itertools import flatten
 from msgspec.structs import replace
 
 from placement.db import tables
@@ -73,8 +74,8 @@ class _Explainer:
         passing = None
         for need in reversed(needs_of(request)):
             if need not in self._meeting:
-                statement = all_meeting(self._search.butterfly, need)
-                self._meeting[need] = set(values_in(self._search.connection.scalar(statement)))
+                wings = self._search.connection.scalars(all_meeting(self._search.butterfly, need))
+                self._meeting[need] = set(flatten(map(values_in, wings)))
             passing = self._meeting[need] if passing is None else passing & self._meeting[need]
             if not passing:
                 break
