@@ -6,7 +6,7 @@
 It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -55,9 +55,17 @@ class Butterfly(Struct, frozen=True):
     pooled: frozenset[str] | None = None
     freed: Freed = ()
 
-    def anchors_meeting(self, need: Need, shown: Callable[[Key], Any]) -> sa.CompoundSelect[*tuple[Any, ...]]:
+    def anchors_meeting(self, need: Need) -> sa.Subquery:
         """With repeats. They are found from the need's side, which suits one that few meet."""
-        return sa.union_all(*(wing.select(shown(wing.anchor)) for wing in self._wings(need)))
+        return sa.union_all(*(wing.select(wing.anchor.label("root_id")) for wing in self._wings(need))).subquery()
+
+    @lru_cache(maxsize=2048)  # noqa: B019 (equal butterflies share entries)
+    def all_meeting(self, need: Need) -> sa.Executable:
+        """The same, `listed` in a row for each wing. Pools add no repeats, which could overflow the text."""
+        own, *across = self._wings(need)
+        linked = [wing.select(wing.anchor).distinct().subquery() for wing in across]
+        # The own wing is in no subquery, where MariaDB would test a forbidden trait provider by provider.
+        return sa.union_all(own.select(listed(own.anchor)), *(sa.select(listed(*rows.c)) for rows in linked))
 
     def is_met_by(self, need: Need, anchor: Key) -> Condition:
         """Tested from the anchor's side. Planners would turn an EXISTS into a join of the whole fleet."""
@@ -143,15 +151,7 @@ def _roots_after(plan: Plan) -> sa.Select[str]:
     walk = sa.select(trees.c.root_id, trees.c.revision).order_by(trees.c.root_id).limit(sa.bindparam("most"))
     root: Key = trees.c.root_id
     if plan.driver:
-        anchors = plan.butterfly.anchors_meeting(plan.driver, lambda anchor: anchor.label("root_id"))
-        driver = sa.select(anchors.subquery()).distinct().subquery()
+        driver = sa.select(plan.butterfly.anchors_meeting(plan.driver)).distinct().subquery()
         walk, root = walk.join_from(driver, trees, trees.c.root_id == driver.c.root_id), driver.c.root_id
     walk = walk.where(root > sa.bindparam("after"), *(plan.butterfly.is_met_by(need, root) for need in plan.tests))
     return sa.select(listed(*walk.subquery().c))
-
-
-@lru_cache(maxsize=2048)
-def all_meeting(butterfly: Butterfly, need: Need) -> sa.Executable:
-    """Every anchor that meets the need, `listed` in a row for each wing."""
-    # Inside a subquery, MariaDB would test a forbidden trait provider by provider.
-    return butterfly.anchors_meeting(need, listed)

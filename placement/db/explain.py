@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from placement.db import tables
 from placement.db.bulk import values_in
-from placement.db.butterfly import all_meeting
 from placement.db.search import Search
 from placement.objects.budget import Budget
 from placement.objects.candidates import Matcher, Reach
@@ -74,7 +73,7 @@ class _Explainer:
         passing = None
         for need in reversed(needs_of(request)):
             if need not in self._meeting:
-                wings = self._search.connection.scalars(all_meeting(self._search.butterfly, need))
+                wings = self._search.connection.scalars(self._search.butterfly.all_meeting(need))
                 self._meeting[need] = set(flatten(map(values_in, wings)))
             passing = self._meeting[need] if passing is None else passing & self._meeting[need]
             if not passing:

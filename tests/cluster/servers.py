@@ -91,7 +91,7 @@ class PgBouncer(PostgreSQL):
     """In transaction mode, with fewer connections to the server than the service has to it."""
 
     name = "pgbouncer"
-    stop_signal = signal.SIGQUIT
+    stop_signal = signal.SIGKILL  # it keeps no data, and ignores SIGQUIT if a background job started it
 
     def __init__(self, server):
         super().__init__()
