@@ -130,11 +130,11 @@ def _prepare_sqlite(cursor: Any, settings: Settings) -> None:
 def _prepare_mysql(cursor: Any, settings: Settings) -> None:
     cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
     cursor.execute(
-        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
+        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s, "
+        # A long IN list is otherwise costed from averages, which call for a table scan where a column is mostly null.
+        "eq_range_index_dive_limit = 0",
         (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
     )
-    # A long IN list is otherwise costed from averages, which call for a table scan where a column is mostly null.
-    cursor.execute("SET eq_range_index_dive_limit = 0")
     cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on', 'idle_write_transaction_timeout')")
     variables = dict(cursor.fetchall())
     if "idle_write_transaction_timeout" in variables:  # MySQL has none

@@ -77,8 +77,9 @@ def meets(group: Group) -> Condition:
 @lru_cache(maxsize=256)
 def _meeting(group: Group, columns: tuple[str, ...], or_in_ids: bool) -> sa.Select[Any]:
     named = [providers.c[column] == sa.bindparam(column) for column in columns]
-    is_wanted = meets(group)
     if or_in_ids:
         # Under an OR, PostgreSQL would go through a long IN subquery once for every provider.
-        is_wanted = providers.c.id.in_(IDS) | all_of(conditions(group, providers.c.id, providers.c.root_id))
+        is_wanted: Condition = providers.c.id.in_(IDS) | all_of(conditions(group, providers.c.id, providers.c.root_id))
+    else:
+        is_wanted = meets(group)
     return RECORDS.where(*named, is_wanted).order_by(providers.c.id)

@@ -82,7 +82,7 @@ class Search:
             return self._walk(wanted, size)
         everything = list(flatten(self._walk(None, None)))
         self.ranker.context.random.shuffle(everything)
-        return sliced(everything, size or _LARGEST_FIRST_PAGE)
+        return sliced(everything, size) if size else iter([everything])
 
     def _walk(self, wanted: int | None, first_page: int | None) -> Iterator[Sequence[TreeVersion]]:
         plan = self._cache.planner.plan(self.connection, self.butterfly, self.query.request, wanted)
