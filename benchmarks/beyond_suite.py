@@ -9,7 +9,12 @@ from benchmarks.fleets import RARE_TRAIT, node_class, project, zone
 from benchmarks.queries import BOOT, ENABLED, INSTANCE, gpus
 
 _MAIN = {case.name: case for case in main_suite.CASES}
-_USUAL_TRAITS = "COMPUTE_IMAGE_TYPE_QCOW2,COMPUTE_DEVICE_TAGGING,COMPUTE_ACCELERATORS,COMPUTE_IMAGE_TYPE_RAW"
+# Too long for a case's title, which shows the field instead.
+_FIELDS = {
+    "project": project(0),
+    "zone": zone(0),
+    "traits": "COMPUTE_IMAGE_TYPE_QCOW2,COMPUTE_DEVICE_TAGGING,COMPUTE_ACCELERATORS,COMPUTE_IMAGE_TYPE_RAW",
+}
 
 
 def _cold_search(turn):
@@ -20,7 +25,7 @@ def _cold_search(turn):
 
 def _get(name, path, version="1.39", counted=None, fleet="flat", **options):
     title = f"GET {path} at {version}, {fleet}"
-    return Case(name, title, fleet, read(path, version, counted), **options)
+    return Case(name, title, fleet, read(path, version, counted, **_FIELDS), **options)
 
 
 def _listing(name, query, fleet="flat"):
@@ -64,12 +69,12 @@ _ROUTES = [
     _get("traits-unused", "/traits?associated=false", counted="traits"),
     _get("traits-by-prefix", "/traits?name=startswith:HW_", counted="traits", rounds=30),
     _get("traits-by-name", f"/traits?name=in:{RARE_TRAIT},HW_NUMA_ROOT", counted="traits", rounds=30),
-    _get("user-usages", f"/usages?project_id={project(0)}&user_id=user-0", "1.9", "usages"),
+    _get("user-usages", "/usages?project_id={project}&user_id=user-0", "1.9", "usages"),
     # Upstream answers this with a 500 on PostgreSQL.
-    _get("typed-usages", f"/usages?project_id={project(0)}", "1.38", "usages", upstream_may_fail=True),
+    _get("typed-usages", "/usages?project_id={project}", "1.38", "usages", upstream_may_fail=True),
     _listing("name", "name={name}"),
     _listing("uuid", "uuid={host}"),
-    _listing("zone", f"member_of={zone(0)}"),
+    _listing("zone", "member_of={zone}"),
     _listing("trait", f"required={RARE_TRAIT}"),
     _listing("resources", INSTANCE),
     _listing("pools", "required=MISC_SHARES_VIA_AGGREGATE", "shared"),
@@ -116,7 +121,7 @@ _OURS_ALONE = [
     _get("capacity", "/capacity", OUR_VERSION),
     _get("aggregates", "/aggregates", OUR_VERSION),
     _get("consumers", "/consumers?limit=1000", OUR_VERSION),
-    _get("list-hosts", f"/resource_providers?{INSTANCE}&required=in:{_USUAL_TRAITS}&limit=1000", OUR_VERSION),
+    _get("list-hosts", f"/resource_providers?{INSTANCE}&required=in:{{traits}}&limit=1000", OUR_VERSION),
 ]
 _GROWING = [case for case in main_suite.CASES if case.fleet == "flat" and case.name != "boot"]
 _GROWTH = [

@@ -147,13 +147,16 @@ def search(query, version=wire.NOVA_VERSION):
     return action
 
 
-def read(path, version, counted=None):
-    """`{host}` and `{consumer}` in the path are new each round. `counted` is the answer's list or map."""
+def read(path, version, counted=None, **fixed):
+    """`{host}` and `{consumer}` in the path are new each round, and other fields are `fixed`.
+
+    `counted` is the answer's list or map.
+    """
 
     def action(turn):
         host = turn.host(lambda host: host.consumers or "{consumer}" not in path)
         consumer = host.consumers[0].uuid if host.consumers else None
-        address = path.format(host=host.root.uuid, name=host.root.name, consumer=consumer)
+        address = path.format(host=host.root.uuid, name=host.root.name, consumer=consumer, **fixed)
         reply = turn.timed("GET", address, version=version)
         if counted:
             turn.count = len(reply.json()[counted])

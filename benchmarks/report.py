@@ -3,7 +3,6 @@
 import argparse
 import csv
 import io
-import re
 import textwrap
 from pathlib import Path
 
@@ -33,7 +32,7 @@ def as_rst(run):
                 ["Case", "Upstream, ms", "Ours, ms", "Ratio", "Floor", "Goal", "Met"],
                 [
                     [
-                        _readable(r.title if r.reference_is == "upstream" else f"{r.title}, against {r.reference_is}"),
+                        _escaped(r.title if r.reference_is == "upstream" else f"{r.title}, against {r.reference_is}"),
                         *map(figure, (r.reference, r.ours)),
                         *map(times, (r.ratio, r.floor, r.goal)),
                         _VERDICTS[r.verdict],
@@ -45,7 +44,7 @@ def as_rst(run):
                 f"Ten times the hosts, on {server}",
                 ["Case", "10,000 hosts, ms", "100,000 hosts, ms", "Growth", "Limit"],
                 [
-                    [_readable(r.title), figure(r.reference), figure(r.ours), times(1 / r.ratio), times(1 / r.floor)]
+                    [_escaped(r.title), figure(r.reference), figure(r.ours), times(1 / r.ratio), times(1 / r.floor)]
                     for r in grown
                 ],
             ),
@@ -58,9 +57,8 @@ def as_rst(run):
     return "\n".join(filter(None, parts))
 
 
-def _readable(title):
-    without_uuids = re.sub("[0-9a-f]{8}-[0-9a-f-]{27}", "{uuid}", title)
-    return re.sub(r"in:[\w,]{50,}", "in:{traits}", without_uuids).replace("_", r"\_")
+def _escaped(title):
+    return title.replace("_", r"\_")
 
 
 def _table(caption, heading, rows):

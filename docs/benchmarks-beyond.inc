@@ -44,11 +44,11 @@ Measured with ``python -m benchmarks --suite beyond`` on 2 cores of AMD EPYC, 24
    "GET /traits?associated=false at 1.39, flat",9.7,2.4,4.1×,1×,,floor
    "GET /traits?name=startswith:HW\_ at 1.39, flat",7.8,1.5,5.3×,1×,,floor
    "GET /traits?name=in:CUSTOM\_RARE,HW\_NUMA\_ROOT at 1.39, flat",3.8,1.2,3.2×,1×,,floor
-   "GET /usages?project\_id={uuid}&user\_id=user-0 at 1.9, flat",9.6,1.9,5.1×,1×,,floor
-   "GET /usages?project\_id={uuid} at 1.38, flat",,6.1,,1×,,
+   "GET /usages?project\_id={project}&user\_id=user-0 at 1.9, flat",9.6,1.9,5.1×,1×,,floor
+   "GET /usages?project\_id={project} at 1.38, flat",,6.1,,1×,,
    "GET /resource\_providers?name={name} at 1.39, flat",6.1,1.1,5.3×,1×,,floor
    "GET /resource\_providers?uuid={host} at 1.39, flat",6.1,1.1,5.7×,1×,,floor
-   "GET /resource\_providers?member\_of={uuid} at 1.39, flat",87,15.1,5.8×,1×,,floor
+   "GET /resource\_providers?member\_of={zone} at 1.39, flat",87,15.1,5.8×,1×,,floor
    "GET /resource\_providers?required=CUSTOM\_RARE at 1.39, flat",14.4,3.0,4.8×,1×,,floor
    "GET /resource\_providers?resources=DISK\_GB:20,MEMORY\_MB:2048,VCPU:2 at 1.39, flat",527,70,7.5×,1×,,floor
    "GET /resource\_providers at 1.0, flat",182,35,5.2×,1×,,floor
@@ -152,11 +152,11 @@ Measured with ``python -m benchmarks --suite beyond`` on 2 cores of AMD EPYC, 24
    "GET /traits?associated=false at 1.39, flat",11.3,4.6,2.4×,1×,,floor
    "GET /traits?name=startswith:HW\_ at 1.39, flat",9.6,2.9,3.3×,1×,,floor
    "GET /traits?name=in:CUSTOM\_RARE,HW\_NUMA\_ROOT at 1.39, flat",3.8,1.2,3.3×,1×,,floor
-   "GET /usages?project\_id={uuid}&user\_id=user-0 at 1.9, flat",11.0,2.8,3.9×,1×,,floor
-   "GET /usages?project\_id={uuid} at 1.38, flat",25,10.5,2.4×,1×,,floor
+   "GET /usages?project\_id={project}&user\_id=user-0 at 1.9, flat",11.0,2.8,3.9×,1×,,floor
+   "GET /usages?project\_id={project} at 1.38, flat",25,10.5,2.4×,1×,,floor
    "GET /resource\_providers?name={name} at 1.39, flat",6.3,1.3,4.7×,1×,,floor
    "GET /resource\_providers?uuid={host} at 1.39, flat",6.3,1.4,4.5×,1×,,floor
-   "GET /resource\_providers?member\_of={uuid} at 1.39, flat",116,37,3.1×,1×,,floor
+   "GET /resource\_providers?member\_of={zone} at 1.39, flat",116,37,3.1×,1×,,floor
    "GET /resource\_providers?required=CUSTOM\_RARE at 1.39, flat",15.6,4.1,3.8×,1×,,floor
    "GET /resource\_providers?resources=DISK\_GB:20,MEMORY\_MB:2048,VCPU:2 at 1.39, flat","1,204",105,11.5×,1×,,floor
    "GET /resource\_providers at 1.0, flat",257,100,2.6×,1×,,floor
