@@ -7,7 +7,7 @@ from itertools import count
 import msgspec
 
 from benchmarks.fleets import PROJECTS, project
-from placement.db.transfer import bulk, connections, upstream
+from placement.db.admin.transfer import bulk, connections, upstream
 from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 
 _CREATED_AT = datetime(2026, 1, 1)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from benchmarks import filling, fleets
-from placement.db.transfer import upstream
+from placement.db.admin.transfer import upstream
 from tests.support.databases import ENGINES, execute
 from tests.support.service import Service
 from tests.support.upstream import upstream_venv

@@ -17,7 +17,7 @@ tests:
     request_headers: {openstack-api-version: placement 1.4}
     response_json_paths:
       $.openapi: 3.1.0
-      $.info.version: "1.101"
+      $.info.version: "1.102"
       $.paths["/capacity"].get["x-since"]: "1.101"
 
   - name: metrics need a token

@@ -15,7 +15,7 @@ tests:
         - id: v1.0
           status: CURRENT
           min_version: "1.0"
-          max_version: "1.101"
+          max_version: "1.102"
           links: [{rel: self, href: ""}]
 
   - name: a request with no version is served at 1.0
@@ -42,11 +42,11 @@ tests:
     response_headers:
       openstack-api-version: placement 1.39
 
-  - name: latest is 1.101
+  - name: latest is 1.102
     GET: /resource_providers
     request_headers: {openstack-api-version: placement latest}
     response_headers:
-      openstack-api-version: placement 1.101
+      openstack-api-version: placement 1.102
 
   - name: 1.40 is left free
     GET: /resource_providers
@@ -55,16 +55,16 @@ tests:
     response_forbidden_headers: [openstack-api-version]
     response_json_paths:
       $.errors[0].min_version: "1.0"
-      $.errors[0].max_version: "1.101"
+      $.errors[0].max_version: "1.102"
 
   - name: so is 1.100
     GET: /resource_providers
     request_headers: {openstack-api-version: placement 1.100}
     status: 406
 
-  - name: nothing follows 1.101
+  - name: nothing follows 1.102
     GET: /resource_providers
-    request_headers: {openstack-api-version: placement 1.102}
+    request_headers: {openstack-api-version: placement 1.103}
     status: 406
 
   - name: the root refuses an unknown version too, and that is how the CLI learns the newest
@@ -72,7 +72,7 @@ tests:
     request_headers: {openstack-api-version: placement 2.0}
     status: 406
     response_json_paths:
-      $.errors[0].max_version: "1.101"
+      $.errors[0].max_version: "1.102"
 
   - name: a malformed version is a bad request
     GET: /resource_providers

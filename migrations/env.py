@@ -1,4 +1,4 @@
-"""Alembic's hook. placement.db.schema runs it, on a connection whose transaction it owns."""
+"""Alembic's hook. placement.db.admin.schema runs it, on a connection whose transaction it owns."""
 
 from alembic import context
 

@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from placement.db import schema, tables
-from placement.db.database import Database
-from placement.db.engine import Settings
+from placement.db import tables
+from placement.db.admin import schema
+from placement.db.connection.database import Database
+from placement.db.connection.engine import Settings
 from placement.objects.errors import BadSetup
 
 
@@ -56,7 +59,7 @@ def test_a_database_is_behind_until_it_is_upgraded_and_upgrading_twice_is_harmle
     schema.upgrade(database)
     schema.upgrade(database)
 
-    assert schema.version(database) == "0001"
+    assert schema.version(database) == max(path.name[:4] for path in Path("migrations/versions").glob("0*.py"))
 
 
 def test_a_schema_from_a_newer_release_is_left_alone(open_database):

@@ -15,7 +15,7 @@ from oslo_config import cfg
 
 from placement import metrics
 from placement.api import errors, media
-from placement.api.auth import CONTEXT, IS_IDENTIFIED, authenticating
+from placement.api.auth.identity import CONTEXT, IS_IDENTIFIED, authenticating
 from placement.api.errors import HttpError
 from placement.api.handlers import monitoring, providers
 from placement.api.middleware import ROUTE, VERSION, observing, with_configured_extras
@@ -24,7 +24,7 @@ from placement.api.routes import OPERATIONS
 from placement.api.service import Service
 from placement.api.versions import OLDEST, Feature, Version, negotiate
 from placement.objects.errors import BadInput, ClaimRefused, PlacementError
-from placement.objects.explanation import NoValidHost
+from placement.objects.explain.explanation import NoValidHost
 
 LOG = logging.getLogger(__name__)
 _PIECES_PER_WRITE = 512

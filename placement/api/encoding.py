@@ -8,10 +8,10 @@ from msgspec import UNSET, Struct, UnsetType
 
 from placement.api.bodies import Uuid, since
 from placement.api.versions import Feature, Version
-from placement.objects.candidates import Candidate
-from placement.objects.demand import Demand
-from placement.objects.explanation import Explanation
-from placement.objects.patterns import Pattern
+from placement.objects.explain.explanation import Explanation
+from placement.objects.search.candidates import Candidate
+from placement.objects.search.demand import Demand
+from placement.objects.search.patterns import Pattern
 from placement.objects.tree import Provider, Tree
 
 _encode = msgspec.json.Encoder().encode

@@ -12,7 +12,7 @@ from placement.api import media
 from placement.api.bodies import since
 from placement.api.versions import LATEST, OLDEST, Feature, UnknownVersion, Version
 from placement.objects import errors
-from placement.objects.explanation import Explanation, NoValidHost
+from placement.objects.explain.explanation import Explanation, NoValidHost
 
 _LONGEST_DETAIL = 2000
 _RETRY_AFTER_SECONDS = 2

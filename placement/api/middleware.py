@@ -12,7 +12,7 @@ from oslo_context.context import RequestContext
 from oslo_middleware import cors, http_proxy_to_wsgi
 
 from placement import metrics
-from placement.api.auth import CONTEXT
+from placement.api.auth.identity import CONTEXT
 from placement.api.errors import one_line
 
 LOG = logging.getLogger("placement.requestlog")

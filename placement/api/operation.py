@@ -11,7 +11,7 @@ import falcon
 from msgspec import Struct
 
 from placement.api import bodies
-from placement.api.auth import CONTEXT
+from placement.api.auth.identity import CONTEXT
 from placement.api.errors import HttpError
 from placement.api.parameters import Arguments, Parameter
 from placement.api.service import Service

@@ -9,7 +9,7 @@ from placement.api.handlers.root import Link
 from placement.api.operation import Call
 from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_positive, invalid
 from placement.api.versions import Feature
-from placement.db.listing import Page
+from placement.db.records.listing import Page
 
 NextLinks = Annotated[list[Link], Meta(description="Given while more follows: a link whose rel is next.")]
 

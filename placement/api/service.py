@@ -6,14 +6,14 @@ from random import Random
 
 from oslo_config import cfg
 
-from placement.api.policy import Policy
-from placement.api.scheduler import Scheduler
+from placement.api.auth.policy import Policy
 from placement.conf import unknown_owner
-from placement.db import schema
-from placement.db.cache import FleetCache
-from placement.db.catalog import add_standard_names
-from placement.db.database import Database
+from placement.db.admin import schema
+from placement.db.connection.database import Database
+from placement.db.records.catalog import add_standard_names
+from placement.db.search.cache import FleetCache
 from placement.objects.errors import Unavailable
+from placement.services.scheduler import Scheduler
 
 LOG = logging.getLogger(__name__)
 

@@ -60,6 +60,12 @@ class Feature(Enum):
     SCHEDULING = 101, "Searches rank, and POST /placements chooses and claims."
     WORKLOADS = 101, "Consumers have workloads, which affinity rules keep together or apart."
     BULK_READS = 101, "Capacity, consumers, aggregates and expanded providers can be read in bulk."
+    WEIGHED_CLASSES = 102, "Ranking takes `weigh`, which says how much each class counts."
+    BATCH_GROUPS = 102, "POST /placements takes `groups`, and a refusal says whether it is `exact`."
+    HEADROOM = 102, "GET /headroom counts how many more consumers would fit."
+    DRAIN_PLANS = 102, "POST /drain_plans finds other hosts for the consumers of some."
+    CONSUMER_LABELS = 102, "A consumer's workload can be set and removed by itself."
+    SCOPES = 102, "Affinity rules take a `scope`, such as racks, and `max_together`."
 
     def __init__(self, minor: int, summary: str) -> None:
         self.minor, self.summary = minor, summary
@@ -103,5 +109,7 @@ def negotiate(header: str | None) -> Version:
     except TypeError:
         raise BadInput(f"Invalid microversion: invalid version string: {text}. Write it as 1.39.") from None
     if major != 1 or minor not in VERSIONS:
-        raise UnknownVersion(f"Unacceptable version header: {text}. The versions are 1.0 to 1.39, and {LATEST.text}.")
+        raise UnknownVersion(
+            f"Unacceptable version header: {text}. The versions are 1.0 to 1.39, and 1.101 to {LATEST.text}."
+        )
     return VERSIONS[minor]

@@ -5,7 +5,7 @@ from typing import Any
 from oslo_config import cfg
 
 from placement.cmd.command import add_command, current_database
-from placement.db import integrity
+from placement.db.admin import integrity
 
 _FAULTS_FOUND = 3  # 1 is any command's failure, and 2 a mistake in its arguments
 

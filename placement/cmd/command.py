@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 from oslo_config import cfg
 
 from placement import conf as configuration
-from placement.db import schema
-from placement.db.database import Database
+from placement.db.admin import schema
+from placement.db.connection.database import Database
 from placement.objects.errors import PlacementError, Unavailable
 
 

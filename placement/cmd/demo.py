@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from placement.db import inventories, labels, providers
-from placement.db.catalog import TRAITS
-from placement.db.database import Database
+from placement.db.connection.database import Database
+from placement.db.records import inventories, labels, providers
+from placement.db.records.catalog import TRAITS
 from placement.objects.inventory import InventorySpec
 from placement.objects.names import POOL_TRAIT
 

@@ -11,7 +11,7 @@ from rich.tree import Tree
 from placement.api.errors import one_line
 from placement.api.handlers.overview import Capacity
 from placement.api.handlers.providers import ExpandedProvider, Host
-from placement.objects.explanation import Explanation
+from placement.objects.explain.explanation import Explanation
 
 _BAR_WIDTH = 20
 _UNWRAPPED = 100_000

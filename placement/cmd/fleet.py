@@ -11,7 +11,7 @@ import msgspec
 from oslo_config import cfg
 
 from placement.cmd.command import add_command, current_database
-from placement.db.database import Database
+from placement.db.connection.database import Database
 from placement.objects.errors import BadInput
 
 _CAPACITY_FILTERS = {
@@ -69,11 +69,11 @@ def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
 
     from placement.api.handlers.candidates import PARAMETERS, parse_query
     from placement.api.parameters import Arguments
-    from placement.api.scheduler import Scheduler
     from placement.api.versions import negotiate
     from placement.cmd import drawing
-    from placement.db import answering
-    from placement.db.cache import FleetCache
+    from placement.db.search.cache import FleetCache
+    from placement.services import search as answering
+    from placement.services.scheduler import Scheduler
 
     scheduler, cache = Scheduler(conf), FleetCache(conf.placement.cached_providers)
     text = arguments.query.strip().rpartition("?")[2]

@@ -7,8 +7,8 @@ import tenacity
 from oslo_config import cfg
 
 from placement.cmd.command import add_command, with_cause
-from placement.db import schema
-from placement.db.database import Database
+from placement.db.admin import schema
+from placement.db.connection.database import Database
 from placement.objects.errors import PlacementError, Unavailable
 
 

@@ -7,12 +7,12 @@ from oslo_config import cfg
 from oslo_upgradecheck import common_checks, upgradecheck
 from oslo_upgradecheck.upgradecheck import Code, Result
 
-from placement.api.policy import Policy
-from placement.api.scheduler import Scheduler
+from placement.api.auth.policy import Policy
 from placement.cmd.command import add_command, add_group, run, run_subcommand
-from placement.db import schema
-from placement.db.database import Database
+from placement.db.admin import schema
+from placement.db.connection.database import Database
 from placement.objects.errors import BadSetup
+from placement.services.scheduler import Scheduler
 
 _CRASHED = 255
 

@@ -9,8 +9,8 @@ from oslo_config import cfg
 
 from placement.cmd.command import add_command
 from placement.conf import unknown_owner
-from placement.db.database import Database
-from placement.db.transfer.notices import Notice
+from placement.db.admin.transfer.notices import Notice
+from placement.db.connection.database import Database
 
 _URL_HELP = "its [placement_database] connection, such as mysql+pymysql://user:password@host/placement"
 
@@ -28,7 +28,7 @@ def run_import(conf: cfg.ConfigOpts, arguments: Any) -> int:
     The source is only read. Everything is copied or nothing is, and whatever cannot be copied as it stands is
     listed by name.
     """
-    from placement.db.transfer.importing import import_database  # here, so that other commands start quickly
+    from placement.db.admin.transfer.importing import import_database  # here, so that other commands start quickly
 
     with closing(Database.from_options(conf.placement_database)) as database, closing(_Terminal()) as report:
         counts = import_database(database, arguments.url, unknown_owner(conf), report, arguments.dry_run)
@@ -43,7 +43,7 @@ def run_export(conf: cfg.ConfigOpts, arguments: Any) -> int:
     Create its tables with upstream's own `db sync` first. Everything is copied or nothing is, and whatever
     upstream has no place for is listed by name.
     """
-    from placement.db.transfer.exporting import export_database
+    from placement.db.admin.transfer.exporting import export_database
 
     with closing(Database.from_options(conf.placement_database)) as database, closing(_Terminal()) as report:
         counts = export_database(database, arguments.url, report)

@@ -10,6 +10,9 @@ from sqlalchemy.dialects import mysql
 # A tree's id, and its revision as text.
 TreeVersion = tuple[int, str]
 
+# A prime, so that hosts whose ids are evenly spaced still fall into all of them.
+SECTIONS = 1021
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -90,11 +93,22 @@ providers = sa.Table(
     sa.UniqueConstraint("id", "root_id"),
 )
 
-# One row per root. Writers queue on it, and workers cache a tree for as long as its revision stands.
+# One row per root. Workers keep what they have read of a tree for as long as its revisions stand.
 trees = sa.Table(
     "trees",
     metadata,
     sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id"), primary_key=True, autoincrement=False),
+    # Any write to the tree replaces the first. All but writes of allocations replace the second too.
+    sa.Column("state_revision", sa.BigInteger, nullable=False),
+    sa.Column("layout_revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("section", sa.Integer, nullable=False, server_default="0", index=True),  # root_id % SECTIONS
+)
+
+# A write to a tree also revises its section, so these few rows tell a worker where to look for changes.
+sections = sa.Table(
+    "sections",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("revision", sa.BigInteger, nullable=False),
 )
 

@@ -8,8 +8,8 @@ import pytest
 
 from placement import conf
 from placement.api.app import build_application
-from placement.db import schema
-from placement.db.database import Database
+from placement.db.admin import schema
+from placement.db.connection.database import Database
 from tests.support.client import Client
 
 

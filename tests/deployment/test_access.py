@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from placement.api.policy import list_rules
+from placement.api.auth.policy import list_rules
 from placement.api.routes import OPERATIONS
 from tests.support.client import uuid_of
 

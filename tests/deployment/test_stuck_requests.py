@@ -4,7 +4,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from placement.api import keystone
+from placement.api.auth import keystone
 from placement.cmd import server
 
 

@@ -43,8 +43,8 @@ def _we_refuse(seen, words):
 @_reason("The newest version", "body", "error max_version")
 def _newest_version(seen):
     if "body" in seen.aspects:
-        return seen.ours.is_json and json.loads(seen.ours.text.replace("1.101", "1.39")) == seen.theirs.json
-    return seen.aspects["error max_version"] == ("1.101", "1.39")
+        return seen.ours.is_json and json.loads(seen.ours.text.replace("1.102", "1.39")) == seen.theirs.json
+    return seen.aspects["error max_version"] == ("1.102", "1.39")
 
 
 @_reason("Headers that upstream omits", "vary", "allow", "last-modified")

@@ -6,7 +6,9 @@ import time
 
 import pytest
 
-from placement.db import inventories, schema, tables
+from placement.db import tables
+from placement.db.admin import schema
+from placement.db.records import inventories
 from placement.objects.inventory import InventorySpec
 from tests.operations.scraping import scrape
 from tests.support.client import error_of, uuid_of

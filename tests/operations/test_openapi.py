@@ -17,7 +17,7 @@ from tests.operations.fleet import ZONE
 from tests.support.client import Client, claim_body, uuid_of
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-CALLER = {"X-Auth-Token": "admin", "X-Roles": "admin,service", "OpenStack-API-Version": "placement 1.101"}
+CALLER = {"X-Auth-Token": "admin", "X-Roles": "admin,service", "OpenStack-API-Version": "placement 1.102"}
 # Raise it for a longer run.
 EXAMPLES = int(os.environ.get("PLACEMENT_FUZZ_EXAMPLES", "4"))
 HOST = uuid_of("host")

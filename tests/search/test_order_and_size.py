@@ -48,7 +48,7 @@ def test_limit_is_filled_from_past_many_hosts_that_fail_only_in_combination(clie
 
 @pytest.mark.parametrize("count", [11, 12])
 def test_a_fleet_that_takes_several_reads_gives_each_host_once_and_in_order(client, monkeypatch, count):
-    monkeypatch.setattr("placement.db.butterfly._LONGEST_READ", 4)
+    monkeypatch.setattr("placement.db.search.butterfly._LONGEST_READ", 4)
     hosts = [client.provider(f"host-{number}", {"VCPU": 1}) for number in range(count)]
     assert hosts_of(client.search("resources=VCPU:1")) == hosts
 

@@ -8,9 +8,9 @@ import time
 import httpx
 import psutil
 
-from placement.db import integrity, schema
-from placement.db.database import Database
-from placement.db.engine import Settings
+from placement.db.admin import integrity, schema
+from placement.db.connection.database import Database
+from placement.db.connection.engine import Settings
 from tests.support.service import Service
 
 

@@ -3,7 +3,7 @@
 import pytest
 import sqlalchemy as sa
 
-from placement.db import integrity
+from placement.db.admin import integrity
 from tests.stress.claiming import Rewrites
 from tests.stress.node import Node, faults_in, migrate, opened
 from tests.stress.run import IS_LONG, Run, assert_none
@@ -22,7 +22,9 @@ REPAIRABLE = {
     "UPDATE provider_traits SET root_id = 3": f"provider_traits of provider {CHILD}",
     "UPDATE provider_aggregates SET root_id = 3": f"provider_aggregates of provider {CHILD}",
     "DELETE FROM trees WHERE root_id = 1": f"tree of provider {HOST}: it is missing",
-    "INSERT INTO trees VALUES (2, 0)": f"tree of provider {CHILD}: it exists",
+    "INSERT INTO trees VALUES (2, 0, 0, 2)": f"tree of provider {CHILD}: it exists",
+    "DELETE FROM sections WHERE id = 1": "section 1: it is missing",
+    "UPDATE trees SET section = section + 7": "section of provider ",
     "INSERT INTO consumers (uuid, project_id, user_id, generation, created_at) "
     "VALUES ('bare', 'p', 'u', 1, '2020-01-01')": "consumer bare: it holds nothing",
     "UPDATE allocations SET user_id = 'other'": f"allocations of consumer {uuid_of('vm')}: they name another",
@@ -63,7 +65,9 @@ def test_each_derived_value_is_checked_and_rebuilt(client, database_url):
             edit(database_url, damage)
         found = faults_in(database_url)
         assert all(any(fault.startswith(REPAIRABLE[damage]) for fault in found) for damage in damages), found
-        edit(database_url, "UPDATE trees SET revision = revision / 2")  # so that the worker caches the damage
+        # So that the worker caches the damage.
+        edit(database_url, "UPDATE trees SET state_revision = state_revision / 2, layout_revision = 1")
+        edit(database_url, "UPDATE sections SET revision = revision / 2")
         client.get(f"/allocation_candidates?{query}")
         assert repair(database_url)
         assert faults_in(database_url) == []

@@ -1,12 +1,12 @@
 import pytest
 
-from placement.db.catalog import CLASSES
+from placement.db.records.catalog import CLASSES
 from tests.stress.claiming import Batches, HardRules, LastPlaces, Rewrites
 from tests.stress.node import Node, migrate
 from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
 
 # Writers no longer queue for a tree.
-NO_LOCKS = "from placement.db import locks; locks.lock_trees = lambda connection, roots: frozenset(roots)"
+NO_LOCKS = "from placement.db.records import locks; locks.lock_trees = lambda connection, roots, **_: frozenset(roots)"
 
 
 def test_rival_clients_keep_every_invariant(database_url):

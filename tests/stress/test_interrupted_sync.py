@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from placement.db import schema
+from placement.db.admin import schema
 from placement.db.tables import metadata
 from tests.stress.node import migrate, opened
 from tests.stress.run import IS_LONG

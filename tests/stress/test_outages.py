@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from placement.db import providers
+from placement.db.records import providers
 from tests.stress.claiming import placement_of
 from tests.stress.node import Node, faults_in, migrate, opened, wait_until
 from tests.stress.outages import assert_away, drop_connections, frozen
@@ -90,7 +90,7 @@ def test_a_frozen_database_gives_503_and_not_a_hang(server, worker):
 def test_a_silent_worker_loses_its_trees_and_a_waiting_one_is_not_cut(monkeypatch, client, database_url):
     host = client.provider("host", {"VCPU": 1})
     # Long enough for the watchdog to look in on the claim that waits.
-    monkeypatch.setattr("placement.db.engine.ABANDONED_WRITE_SECONDS", 4)
+    monkeypatch.setattr("placement.db.connection.engine.ABANDONED_WRITE_SECONDS", 4)
     has_lock, may_go_on = threading.Event(), threading.Event()
 
     def go_silent(connection):

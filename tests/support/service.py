@@ -42,8 +42,8 @@ def application(database_url, config=None, policy=None, seed=None):
     # Imported here so that environments without this project, such as nova's, can still use Service.
     from placement import conf as configuration
     from placement.api.app import build_application
-    from placement.db import schema
-    from placement.db.database import Database
+    from placement.db.admin import schema
+    from placement.db.connection.database import Database
 
     config = dict(config or {})
     config["placement_database"] = {"sqlite_synchronous": False} | config.get("placement_database", {})

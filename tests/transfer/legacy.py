@@ -7,11 +7,11 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from placement.db import tables
-from placement.db.database import Database
-from placement.db.engine import Settings
-from placement.db.transfer import bulk, connections, upstream
-from placement.db.transfer.exporting import export_database
-from placement.db.transfer.importing import import_database
+from placement.db.admin.transfer import bulk, connections, upstream
+from placement.db.admin.transfer.exporting import export_database
+from placement.db.admin.transfer.importing import import_database
+from placement.db.connection.database import Database
+from placement.db.connection.engine import Settings
 from placement.objects.claims import Owner
 from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 from tests.support.client import SHARES, uuid_of
@@ -130,7 +130,9 @@ def rows_of(url, table, *columns):
 
 def contents(url):
     """Every row of ours, but for the revisions of trees, which are random."""
-    return {name: rows_of(url, table) for name, table in tables.metadata.tables.items() if name != "trees"}
+    return {
+        name: rows_of(url, table) for name, table in tables.metadata.tables.items() if name not in ("trees", "sections")
+    }
 
 
 def table_names(url):

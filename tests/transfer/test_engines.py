@@ -3,7 +3,7 @@
 import pytest
 
 from placement.db import tables
-from placement.db.transfer import upstream
+from placement.db.admin.transfer import upstream
 from tests.support.client import SHARES, uuid_of
 from tests.support.databases import ENGINES
 from tests.transfer.legacy import CREATED, UPDATED, Legacy, contents, export_from, import_into, rows_of

@@ -2,9 +2,9 @@
 
 import pytest
 
-from placement.db.transfer import upstream
-from placement.db.transfer.connections import DatabaseFailed
-from placement.db.transfer.notices import Notice
+from placement.db.admin.transfer import upstream
+from placement.db.admin.transfer.connections import DatabaseFailed
+from placement.db.admin.transfer.notices import Notice
 from placement.objects.errors import BadSetup
 from tests.support.client import succeeded, uuid_of
 from tests.transfer.legacy import Legacy, export_from, rows_of, table_names

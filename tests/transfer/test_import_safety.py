@@ -11,10 +11,10 @@ import pytest
 import sqlalchemy as sa
 
 from placement.db import tables
-from placement.db.transfer import connections, upstream
-from placement.db.transfer.checks import CopyDiffers
-from placement.db.transfer.connections import DatabaseFailed
-from placement.db.transfer.consumers import Consumers
+from placement.db.admin.transfer import connections, upstream
+from placement.db.admin.transfer.checks import CopyDiffers
+from placement.db.admin.transfer.connections import DatabaseFailed
+from placement.db.admin.transfer.consumers import Consumers
 from placement.objects.errors import BadSetup
 from tests.support.client import uuid_of
 from tests.support.databases import execute

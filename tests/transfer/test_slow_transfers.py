@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from placement.db import tables
-from placement.db.transfer import upstream
+from placement.db.admin.transfer import upstream
 from tests.transfer.legacy import Heard, Legacy, export_from, import_into, rows_of
 
 _ONE_SECOND_OF_PATIENCE = {
@@ -26,7 +26,7 @@ def test_a_transfer_outlasts_the_timeouts_of_both_servers(engine_name, database_
         return sa.make_url(url).update_query_dict(_ONE_SECOND_OF_PATIENCE[engine_name]).render_as_string()
 
     source, way_back = Legacy(make_database(engine_name)).with_a_tidy_fleet(), Legacy(make_database(engine_name))
-    monkeypatch.setattr("placement.db.engine.ABANDONED_WRITE_SECONDS", 1)
+    monkeypatch.setattr("placement.db.connection.engine.ABANDONED_WRITE_SECONDS", 1)
 
     import_into(impatient(database_url), impatient(source.url), pausing_once())
     export_from(impatient(database_url), impatient(way_back.url), pausing_once())

@@ -3,9 +3,9 @@
 import pytest
 
 from placement.db import tables
-from placement.db.transfer import upstream
-from placement.db.transfer.notices import Notice
-from placement.db.transfer.tidying import derived_uuid
+from placement.db.admin.transfer import upstream
+from placement.db.admin.transfer.notices import Notice
+from placement.db.admin.transfer.tidying import derived_uuid
 from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 from tests.support.client import amounts_of, error_of, uuid_of
 from tests.support.databases import execute

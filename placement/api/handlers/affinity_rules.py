@@ -6,8 +6,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from placement.api.bodies import Body, Label, convert, invalid
 from placement.api.operation import NO_CONTENT, Call, Reply
-from placement.db import affinity
-from placement.objects.affinity import Policy, Rule
+from placement.db.records import affinity
+from placement.objects.scheduling.affinity import Policy, Rule
 
 _POLICIES: dict[str, Policy] = {policy: policy for policy in get_args(Policy)}
 

@@ -8,7 +8,7 @@ from placement.api.bodies import Body, Uuid, since, uuids_in
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply
 from placement.api.versions import Feature
-from placement.db import labels
+from placement.db.records import labels
 
 AggregateList = Annotated[list[Uuid], Meta(description="Before 1.19, this list is the whole body of a PUT.")]
 

@@ -8,7 +8,7 @@ from placement.api.bodies import Uuid, since
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply, latest_change
 from placement.api.versions import Feature
-from placement.db import holdings
+from placement.db.records import holdings
 from placement.objects.names import UNKNOWN_TYPE, canonical_uuid
 
 _CONSUMER_GENERATION = 4  # a row is much quicker to read by position than by name

@@ -8,10 +8,10 @@ from placement.api.errors import one_line
 from placement.api.filters import REQUEST_PARAMETERS, parse_request
 from placement.api.operation import Call, Reply
 from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, as_positive
-from placement.api.scheduler import Scheduler
 from placement.api.versions import Feature
-from placement.db import answering
-from placement.db.search import Query
+from placement.db.search.anchors import Query
+from placement.services import search as answering
+from placement.services.scheduler import Scheduler
 
 LOG = logging.getLogger(__name__)
 

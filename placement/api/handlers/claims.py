@@ -22,7 +22,7 @@ from placement.api.bodies import (
 from placement.api.handlers.inventories import Inventories, specs_of
 from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.api.versions import Feature
-from placement.db import claims
+from placement.db.records import claims
 from placement.objects.claims import Claim, Owner, Place
 from placement.objects.errors import BadInput, NotFound
 from placement.objects.names import canonical_uuid

@@ -12,7 +12,7 @@ from placement.api.encoding import Amounts
 from placement.api.handlers.usages import ALL_TYPES, ID_SCHEMA, TYPE_SCHEMA, parse_owner
 from placement.api.operation import Call, Reply
 from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, invalid
-from placement.db.consumers import ConsumerFilter, list_consumers
+from placement.db.records.consumers import ConsumerFilter, list_consumers
 from placement.objects.names import UNKNOWN_TYPE
 
 _MAX_SECONDS = 999_999_999

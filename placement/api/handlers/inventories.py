@@ -10,7 +10,7 @@ from placement.api.bodies import Body, ClassKey, UpperName, by_class
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.api.versions import Feature, Version
-from placement.db import inventories
+from placement.db.records import inventories
 from placement.objects.errors import BadInput, InventoryInUse, NotFound, StaleGeneration
 from placement.objects.inventory import MAX_AMOUNT, InventorySpec
 

@@ -8,7 +8,7 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from placement import metrics
 from placement.api.operation import Call, Reply
-from placement.db import overview
+from placement.db.records import overview
 from placement.objects.errors import BadSetup, Unavailable
 from placement.objects.names import CUSTOM_PREFIX
 from placement.objects.request import Group

@@ -8,8 +8,8 @@ from placement.api import filters
 from placement.api.bodies import Uuid
 from placement.api.operation import Call, Reply
 from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter
-from placement.db import overview
-from placement.db.database import Database
+from placement.db.connection.database import Database
+from placement.db.records import overview
 
 CAPACITY_PARAMETERS = (
     Parameter(

@@ -12,11 +12,11 @@ from placement.api.filters import REQUEST_PARAMETERS, parse_request
 from placement.api.handlers.claims import MAX_CONSUMERS
 from placement.api.operation import Call, Reply
 from placement.api.parameters import MAX_QUERY_BYTES, Arguments
-from placement.db import placing
-from placement.objects.candidates import Candidate
 from placement.objects.claims import Claim, Owner
 from placement.objects.errors import BadInput
-from placement.objects.explanation import NoValidHost
+from placement.objects.explain.explanation import NoValidHost
+from placement.objects.search.candidates import Candidate
+from placement.services import place as placing
 
 LOG = logging.getLogger(__name__)
 

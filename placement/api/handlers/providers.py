@@ -14,8 +14,8 @@ from placement.api.handlers.root import Link
 from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_choice
 from placement.api.versions import LATEST, Feature, Version
-from placement.db import listing, overview, providers
-from placement.db.database import Database
+from placement.db.connection.database import Database
+from placement.db.records import listing, overview, providers
 from placement.objects.errors import BadInput
 from placement.objects.inventory import InventorySpec
 from placement.objects.names import canonical_uuid

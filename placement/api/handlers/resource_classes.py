@@ -6,7 +6,7 @@ from placement.api.bodies import Body, CustomName, convert
 from placement.api.handlers.root import Link
 from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.versions import Feature
-from placement.db.catalog import CLASSES
+from placement.db.records.catalog import CLASSES
 from placement.objects.errors import Conflict
 
 

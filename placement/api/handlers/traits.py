@@ -6,8 +6,8 @@ from placement.api.bodies import Body, CustomName, Text, convert
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.parameters import Parameter, invalid
-from placement.db import labels
-from placement.db.catalog import TRAITS
+from placement.db.records import labels
+from placement.db.records.catalog import TRAITS
 
 PARAMETERS = (
     Parameter("name", "in:A,B for these traits, or startswith:PREFIX."),

@@ -10,7 +10,7 @@ from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply
 from placement.api.parameters import Arguments, Parameter, invalid
 from placement.api.versions import Feature
-from placement.db import holdings, inventories
+from placement.db.records import holdings, inventories
 from placement.objects.names import UNKNOWN_TYPE
 
 ALL_TYPES = "all"

@@ -1,0 +1,1 @@
+"""The schema, checks of the data, import and export."""

@@ -1,0 +1,156 @@
+"""Engines for SQLite, PostgreSQL and MariaDB/MySQL, from a URL and its options."""
+
+import re
+import socket
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from placement.db.connection.flavours import ABANDONED_WRITE_SECONDS, FLAVOURS, LOCK_WAIT_SECONDS
+from placement.objects.errors import BadSetup
+
+CONNECT_SECONDS = 3
+# A peer that has vanished is noticed within about ten seconds.
+_KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
+_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The [placement_database] options that shape an engine."""
+
+    connection: str
+    connection_parameters: str = ""
+    max_pool_size: int = 5
+    max_overflow: int = 50
+    pool_timeout: int = 30
+    connection_recycle_time: int = 3600
+    mysql_sql_mode: str = "TRADITIONAL"
+    sqlite_synchronous: bool = True
+
+
+def parse_url(text: str, parameters: str = "") -> sa.URL:
+    """The URL with the driver that is tested, whichever one it names."""
+    if _SECOND_AT_SIGN.search(text):
+        # The rest of the password would be taken for the host, and shown in the driver's error.
+        raise BadSetup("The database URL has an @ in its password or its query. Write it as %40.")
+    try:
+        url = sa.make_url(text.strip()).update_query_string(parameters, append=True)
+    except (sa.exc.ArgumentError, ValueError):
+        raise BadSetup("The database URL is not of the form engine://user:password@host/name.") from None
+    backend = url.get_backend_name().replace("mariadb", "mysql")
+    if backend not in FLAVOURS:
+        raise BadSetup(f"The database engine {backend!r} is not one of sqlite, postgresql and mysql.")
+    if backend == "sqlite" and url.database in (None, "", ":memory:"):
+        raise BadSetup("An SQLite database must be a file, as in sqlite:////var/lib/placement/placement.db.")
+    if backend == "mysql":
+        url = url.update_query_dict({"charset": "utf8mb4"})  # MySQL's "utf8" lacks most of Unicode
+    elif backend == "postgresql":
+        url = url.update_query_dict({"client_encoding": "utf8"})
+    # devstack names a statistics plug-in that it installs only in its own environment.
+    installed = entry_points(group="sqlalchemy.plugins").names
+    plugins = [name for name in url.normalized_query.get("plugin", ()) if name in installed]
+    url = url.difference_update_query(["plugin"]).update_query_pairs([("plugin", name) for name in plugins])
+    return url.set(drivername=f"{backend}+{FLAVOURS[backend].driver}")
+
+
+def create_engine(settings: Settings) -> sa.Engine:
+    """An engine in autocommit: a lone read costs one round trip, and transactions are begun by name."""
+    url = parse_url(settings.connection, settings.connection_parameters)
+    backend = url.get_backend_name()
+    try:
+        engine = sa.create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",
+            skip_autocommit_rollback=True,
+            hide_parameters=True,
+            pool_size=settings.max_pool_size,
+            max_overflow=settings.max_overflow,
+            pool_timeout=settings.pool_timeout,
+            pool_recycle=settings.connection_recycle_time,
+            pool_use_lifo=True,
+            **driver_options(url),
+        )
+    except ModuleNotFoundError as error:
+        raise BadSetup(f"{error.name} is missing: install butterfly-placement's `mysql` extra.") from None
+    except (TypeError, ValueError, sa.exc.ArgumentError) as error:
+        raise _bad_parameter(error) from None
+
+    @sa.event.listens_for(engine, "do_connect")
+    def connect(dialect: Any, _: object, arguments: Any, options: Any) -> Any:
+        try:
+            return dialect.connect(*arguments, **options)
+        except (TypeError, ValueError, OSError, dialect.loaded_dbapi.ProgrammingError) as error:
+            raise _bad_parameter(error) from None
+
+    @sa.event.listens_for(engine, "connect")
+    def prepare_session(connection: Any, _: object) -> None:
+        if backend == "sqlite":
+            _prepare_sqlite(connection.cursor(), settings)
+        elif backend == "mysql":
+            _prepare_mysql(connection.cursor(), settings)
+            _prepare_pymysql_socket(connection)
+
+    return engine
+
+
+def _bad_parameter(error: Exception) -> BadSetup:
+    return BadSetup(f"The database URL has a parameter that its driver cannot use: {str(error).strip()}")
+
+
+def is_missing_file(engine: sa.Engine) -> bool:
+    """Whether connecting would create an SQLite database."""
+    url = engine.url
+    return engine.dialect.name == "sqlite" and "uri" not in url.query and not Path(url.database or "").exists()
+
+
+def driver_options(url: sa.URL) -> dict[str, Any]:
+    if url.get_backend_name() == "sqlite":
+        return {"connect_args": {"timeout": LOCK_WAIT_SECONDS}}
+    options: dict[str, Any] = {}
+    defaults = {"connect_timeout": CONNECT_SECONDS}
+    if url.get_backend_name() == "postgresql":
+        defaults["keepalives_idle"] = _KEEPALIVE_IDLE_SECONDS
+        defaults["keepalives_interval"] = _KEEPALIVE_INTERVAL_SECONDS
+        defaults["tcp_user_timeout"] = _UNACKNOWLEDGED_MILLISECONDS
+        options["executemany_mode"] = "values_plus_batch"
+    else:
+        defaults["read_timeout"] = CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
+    return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
+
+
+def _prepare_sqlite(cursor: Any, settings: Settings) -> None:
+    cursor.execute("PRAGMA foreign_keys = ON")
+    cursor.execute(f"PRAGMA synchronous = {'FULL' if settings.sqlite_synchronous else 'OFF'}")
+
+
+def _prepare_mysql(cursor: Any, settings: Settings) -> None:
+    cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+    cursor.execute(
+        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s, "
+        # A long IN list is otherwise costed from averages, which call for a table scan where a column is mostly null.
+        "eq_range_index_dive_limit = 0",
+        (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
+    )
+    cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on', 'idle_write_transaction_timeout')")
+    variables = dict(cursor.fetchall())
+    if "idle_write_transaction_timeout" in variables:  # MySQL has none
+        cursor.execute("SET idle_write_transaction_timeout = %s", (ABANDONED_WRITE_SECONDS,))
+    if variables.get("wsrep_on") == "ON":
+        # Galera: see every write that any node has acknowledged.
+        cursor.execute("SET wsrep_sync_wait = 7")
+
+
+def _prepare_pymysql_socket(connection: Any) -> None:
+    """What libpq has options for. PyMySQL has none, so this reaches inside it."""
+    connection._read_timeout = None  # the greeting is over, and a query may take long
+    if connection._sock.family != socket.AF_UNIX and hasattr(socket, "TCP_USER_TIMEOUT"):
+        for option, value in (
+            (socket.TCP_KEEPIDLE, _KEEPALIVE_IDLE_SECONDS),
+            (socket.TCP_KEEPINTVL, _KEEPALIVE_INTERVAL_SECONDS),
+            (socket.TCP_USER_TIMEOUT, _UNACKNOWLEDGED_MILLISECONDS),
+        ):
+            connection._sock.setsockopt(socket.IPPROTO_TCP, option, value)

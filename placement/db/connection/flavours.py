@@ -1,0 +1,62 @@
+"""How each database engine begins a transaction, and reports a failure."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+LOCK_WAIT_SECONDS = 30
+# After this, the server undoes the write of a worker that has gone silent, and frees its trees.
+ABANDONED_WRITE_SECONDS = 45
+
+
+@dataclass(frozen=True)
+class Flavour:
+    driver: str
+    begin_snapshot: tuple[str, ...]
+    begin_write: tuple[str, ...]
+    begin_lone_write: tuple[str, ...]
+    # Error codes of a transaction that lost to a rival, was undone, and may run again.
+    lost_race_codes: frozenset[object]
+
+
+# Compiling a query, or starting helper processes for it, takes longer than any of these queries.
+_POSTGRESQL_SHORT_QUERIES = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"
+_POSTGRESQL_WRITE = (
+    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
+)
+_MYSQL_REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"  # for the next transaction only
+# Writers read committed rows, so that what they see after queueing for a tree is current.
+# PostgreSQL's settings are per transaction, which is what PgBouncer needs.
+FLAVOURS = {
+    # SQLite's codes are BUSY, LOCKED, BUSY_RECOVERY and BUSY_SNAPSHOT.
+    "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),
+    "postgresql": Flavour(
+        "psycopg2",
+        (f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_POSTGRESQL_SHORT_QUERIES}",),
+        (_POSTGRESQL_WRITE,),
+        (f"{_POSTGRESQL_WRITE}; {_POSTGRESQL_SHORT_QUERIES}; LOCK TABLE sections IN EXCLUSIVE MODE",),
+        frozenset({"40001", "40P01", "55P03"}),  # serialisation failure, deadlock, lock timeout
+    ),
+    "mysql": Flavour(
+        "pymysql",
+        (_MYSQL_REPEATABLE_READ, "START TRANSACTION READ ONLY"),
+        ("START TRANSACTION",),
+        (_MYSQL_REPEATABLE_READ, "START TRANSACTION", "SELECT count(*) FROM sections FOR UPDATE"),
+        # 1020, 1205 and 1213: a changed row, a lock timeout and a deadlock.
+        # 1050 and 1061: a rival `db sync` made it first. 1761 and 1762: a rival took a class's new name.
+        frozenset({1020, 1050, 1061, 1205, 1213, 1761, 1762}),
+    ),
+}
+
+
+def error_code(error: sa.exc.DBAPIError) -> object:
+    cause: Any = error.orig
+    own_code = getattr(cause, "pgcode", None) or getattr(cause, "sqlite_errorcode", None)
+    return own_code or next(iter(cause.args), None)
+
+
+def error_text(error: sa.exc.DBAPIError) -> str:
+    """The driver's own message, on one line."""
+    return " ".join(str(error.orig).split())

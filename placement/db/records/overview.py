@@ -1,0 +1,129 @@
+"""The fleet at a glance. No read takes more statements for a larger fleet."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from msgspec import Meta, Struct
+
+from placement.db.bulk import IDS, values_in
+from placement.db.records.catalog import TRAITS
+from placement.db.records.inventories import SPEC_COLUMNS
+from placement.db.records.labels import AGGREGATE, TRAIT
+from placement.db.records.listing import Listing, list_providers
+from placement.db.search.cache import FleetCache
+from placement.db.search.predicates import all_of, conditions
+from placement.db.tables import inventories, provider_aggregates, providers
+from placement.objects.errors import NotFound
+from placement.objects.inventory import InventorySpec, Stock
+from placement.objects.names import POOL_TRAIT, canonical_uuid
+from placement.objects.request import Group, union
+
+# By name of part, such as "traits", its value for each provider's id.
+Parts = dict[str, Mapping[int, Any]]
+
+_INVENTORIES = sa.select(*inventories.c["provider_id", "resource_class", "used"], *SPEC_COLUMNS).where(
+    inventories.c.provider_id.in_(IDS)
+)
+_LABELS = {
+    name: sa.select(providers.c.id, kind.listed).where(providers.c.id.in_(IDS))
+    for name, kind in {"traits": TRAIT, "aggregates": AGGREGATE}.items()
+}
+_member = provider_aggregates.c
+_AGGREGATES = (
+    sa.select(_member.aggregate, sa.func.count(), sa.func.count(_member.root_id.distinct()))
+    .group_by(_member.aggregate)
+    .order_by(_member.aggregate)
+)
+PARTS = ("inventories", "usages", *_LABELS)
+# Capacities are summed in two halves, as a few of the largest would overflow SQLite's integers.
+_LOW_BITS = 31
+
+
+class ClassCapacity(Struct, gc=False):
+    capacity: Annotated[int, Meta(description="The sum of (total - reserved) * allocation_ratio.")]
+    used: int
+    free: Annotated[int, Meta(description="What is left. An overfull provider counts as 0.")]
+    largest_free: Annotated[
+        int, Meta(description="The largest amount that one provider would grant, within its unit limits.")
+    ]
+    providers: Annotated[int, Meta(description="How many providers have this class.")]
+
+
+def capacity(connection: sa.Connection, group: Group, root: Group) -> dict[str, ClassCapacity]:
+    """By class, over the providers that meet `group` and whose root meets `root`."""
+    TRAITS.require(connection, group.traits | root.traits)
+    totals: dict[str, ClassCapacity] = {}
+    for name, *numbers in sorted(map(tuple, connection.execute(_capacity(group, root)))):
+        count, high, low, used, excess, most_free, *units = map(int, numbers)
+        total = totals.setdefault(name, ClassCapacity(0, 0, 0, 0, 0))
+        amount = (high << _LOW_BITS) + low
+        total.capacity += amount
+        total.used += used
+        total.free += amount - used + excess
+        total.largest_free = max(total.largest_free, Stock(most_free, 0, *units).largest_amount)
+        total.providers += count
+    return totals
+
+
+def _capacity(group: Group, root: Group) -> sa.Executable:
+    """A row for each class and set of unit limits, so that the fit rule can be applied to the freest."""
+    stock, total = inventories.c, sa.func.sum
+    name, *units = stock["resource_class", "min_unit", "max_unit", "step_size"]
+    wanted = [*conditions(group, stock.provider_id, stock.root_id)]
+    wanted += conditions(root, stock.root_id, stock.root_id)
+    return (
+        sa.select(
+            name,
+            sa.func.count(),
+            total(stock.capacity.bitwise_rshift(sa.literal(_LOW_BITS, sa.Integer))),
+            total(stock.capacity.bitwise_and(2**_LOW_BITS - 1)),
+            total(stock.used),
+            total(sa.case((stock.used > stock.capacity, stock.used - stock.capacity), else_=0)),
+            sa.func.max(stock.capacity - stock.used),
+            *units,
+        )
+        .where(all_of(wanted))
+        .group_by(name, *units)
+    )
+
+
+def aggregates(connection: sa.Connection) -> Sequence[Any]:
+    """Rows of an aggregate, how many providers are directly in it, and in how many trees those are."""
+    return connection.execute(_AGGREGATES).all()
+
+
+def expanded(
+    connection: sa.Connection, fleet: FleetCache, listing: Listing, names: Collection[str]
+) -> tuple[Sequence[Any], Parts]:
+    """A listing's rows, and these parts of each provider."""
+    rows = list_providers(connection, fleet, listing)
+    ids = [row.id for row in rows]
+    parts: Parts = {}
+    if "inventories" in names or "usages" in names:
+        specs: dict[int, dict[str, InventorySpec]] = {key: {} for key in ids}
+        usages: dict[int, dict[str, int]] = {key: {} for key in ids}
+        for key, name, used, *spec in connection.execute(_INVENTORIES, {IDS.key: ids}).all():
+            specs[key][name], usages[key][name] = InventorySpec(*spec), used
+        parts |= {"inventories": specs, "usages": usages}
+    names_in = cache(lambda text: sorted(values_in(text)))  # most hosts have the same ones
+    for name in _LABELS.keys() & names:
+        parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {IDS.key: ids}).all()}
+    return rows, {name: parts[name] for name in names}
+
+
+def tree_and_pools(connection: sa.Connection, name_or_uuid: str) -> list[tuple[Sequence[Any], Parts]]:
+    """In full: the tree of this provider, and the pools of other trees that are in its aggregates."""
+    fleet, uuid = FleetCache(0), canonical_uuid(name_or_uuid)
+    readings = [*([Listing(uuid=uuid)] if uuid else []), Listing(name=name_or_uuid)]
+    named = next((row for one in readings for row in list_providers(connection, fleet, one)), None)
+    if named is None:
+        raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}. Letter case matters.")
+    members, parts = expanded(connection, fleet, Listing(Group(in_tree=named.uuid)), PARTS)
+    links = union(parts["aggregates"].values())
+    if not links:
+        return [(members, parts), ([], {})]
+    linked = Group(required=(frozenset([POOL_TRAIT]),), member_of=(links,), spans_root=False)
+    pools, pool_parts = expanded(connection, fleet, Listing(linked), PARTS)
+    return [(members, parts), ([pool for pool in pools if pool.root_id != named.root_id], pool_parts)]

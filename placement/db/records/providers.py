@@ -1,0 +1,233 @@
+"""Resource providers, and their place in a tree."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from msgspec import UNSET, UnsetType
+
+from placement.db.bulk import KEYS, rows_for, run_for
+from placement.db.records.locks import confirm_locked, lock_trees, new_tree, revise_sections
+from placement.db.tables import (
+    allocations,
+    changed_at,
+    inventories,
+    now,
+    provider_aggregates,
+    provider_traits,
+    providers,
+    trees,
+)
+from placement.objects.errors import (
+    BadInput,
+    DuplicateProvider,
+    NotFound,
+    ProviderHasChildren,
+    ProviderInUse,
+    StaleGeneration,
+)
+
+MAX_DEPTH = 64
+
+
+class ProviderRecord(NamedTuple):
+    id: int
+    uuid: str
+    name: str
+    generation: int
+    root_id: int
+    parent_uuid: str | None
+    root_uuid: str
+    changed_at: datetime
+
+
+_relative = providers.alias("relative")
+
+
+def _uuid_of(key: sa.ColumnElement[int]) -> sa.ScalarSelect[str]:
+    return sa.select(_relative.c.uuid).where(_relative.c.id == key).scalar_subquery()
+
+
+# Most providers are roots and need no look-up, which a join could not skip.
+_IS_ROOT = providers.c.parent_id.is_(None)
+RECORDS = sa.select(
+    *providers.c["id", "uuid", "name", "generation", "root_id"],
+    sa.case((~_IS_ROOT, _uuid_of(providers.c.parent_id))).label("parent_uuid"),
+    sa.case((_IS_ROOT, providers.c.uuid), else_=_uuid_of(providers.c.root_id)).label("root_uuid"),
+    changed_at(providers),
+)
+BY_UUID = providers.c.uuid == sa.bindparam("provider")
+_ONE = RECORDS.where(BY_UUID)
+_SEVERAL = RECORDS.where(providers.c.uuid.in_(KEYS))
+_ROOTS = sa.select(providers.c.root_id).where(providers.c.uuid.in_(KEYS))
+_CHANGE = providers.update().where(providers.c.id.in_(KEYS))
+_ADVANCE = _CHANGE.values(generation=providers.c.generation + sa.bindparam("steps"))
+
+
+def not_found(uuid: str) -> NotFound:
+    return NotFound(f"No resource provider with uuid {uuid} found.")
+
+
+def get(connection: sa.Connection, uuid: str) -> ProviderRecord:
+    return ProviderRecord(*rows_of(connection, _ONE, uuid)[0])
+
+
+def exist(connection: sa.Connection) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().select_from(providers))))
+
+
+def is_name_taken(connection: sa.Connection, name: str) -> bool:
+    return bool(connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)))
+
+
+def rows_of(connection: sa.Connection, statement: sa.Executable, uuid: str) -> Sequence[Any]:
+    """The rows of a statement that selects BY_UUID, and gives at least one if the provider exists."""
+    rows = connection.execute(statement, {"provider": uuid}).all()
+    if not rows:
+        raise not_found(uuid)
+    return rows
+
+
+def lock_all(connection: sa.Connection, uuids: Sequence[str]) -> dict[str, ProviderRecord]:
+    """Lock these providers' trees, and read those of them that exist."""
+    locked = lock_trees(connection, roots_of(connection, uuids))
+    return read_locked(connection, uuids, locked)
+
+
+def roots_of(connection: sa.Connection, uuids: Sequence[str]) -> list[int]:
+    return [root for (root,) in rows_for(connection, _ROOTS, uuids)]
+
+
+def read_locked(connection: sa.Connection, uuids: Sequence[str], locked: frozenset[int]) -> dict[str, ProviderRecord]:
+    found = {row.uuid: ProviderRecord(*row) for row in rows_for(connection, _SEVERAL, uuids)}
+    confirm_locked((provider.root_id for provider in found.values()), locked)
+    return found
+
+
+def lock(connection: sa.Connection, uuid: str, generation: int | None = None) -> ProviderRecord:
+    provider = lock_all(connection, [uuid]).get(uuid)
+    if provider is None:
+        raise not_found(uuid)
+    check_generation(provider, generation)
+    return provider
+
+
+def check_generation(provider: ProviderRecord, generation: int | None) -> None:
+    if generation is not None and generation != provider.generation:
+        raise StaleGeneration(
+            f"There is a resource provider generation conflict for {provider.uuid}: it is "
+            f"{provider.generation}, not {generation}. Please update the generation and try again."
+        )
+
+
+def advance_generations(connection: sa.Connection, ids: Sequence[int], steps: int = 1) -> None:
+    run_for(connection, _ADVANCE, ids, steps=steps, updated_at=now())
+
+
+def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | None) -> ProviderRecord:
+    if parent_uuid == uuid:
+        raise BadInput(f"parent_provider_uuid: provider {uuid} cannot be its own parent.")
+    parent = _parent_among(lock_all(connection, [parent_uuid]), parent_uuid) if parent_uuid else None
+    # One statement, so that a twin created meanwhile is never mistaken for another provider with this name.
+    rivals = sa.select(providers.c.uuid).where((providers.c.uuid == uuid) | (providers.c.name == name))
+    if clashes := connection.scalars(rivals).all():
+        raise _duplicate(f"uuid: {uuid}" if uuid in clashes else f"name: {name}")
+    if parent:
+        _check_depth(_depth_of(connection, parent) + 1)
+    values = {"uuid": uuid, "name": name, "generation": 0, "created_at": now()}
+    place = {"parent_id": parent.id, "root_id": parent.root_id} if parent else {"root_id": 0}
+    new_id = connection.execute(providers.insert(), values | place).inserted_primary_key[0]  # type: ignore[index]
+    if not parent:
+        run_for(connection, _CHANGE, [new_id], root_id=new_id)
+        _plant_tree(connection, new_id)
+    return get(connection, uuid)
+
+
+def update(
+    connection: sa.Connection, uuid: str, name: str, parent_uuid: str | UnsetType | None, may_reparent: bool
+) -> ProviderRecord:
+    found = lock_all(connection, [uuid, parent_uuid] if parent_uuid else [uuid])
+    if (provider := found.get(uuid)) is None:
+        raise not_found(uuid)
+    if parent_uuid is not UNSET and parent_uuid != provider.parent_uuid:
+        parent = _parent_among(found, parent_uuid) if parent_uuid else None
+        if provider.parent_uuid and not may_reparent:
+            raise BadInput("Before microversion 1.37, re-parenting a provider is not currently allowed.")
+        _move(connection, provider, parent)
+    if name != provider.name:
+        if is_name_taken(connection, name):
+            raise _duplicate(f"name: {name}")
+        run_for(connection, _CHANGE, [provider.id], name=name, updated_at=now())
+    return get(connection, uuid)
+
+
+def delete(connection: sa.Connection, uuid: str) -> None:
+    provider = lock(connection, uuid)
+    if connection.scalar(sa.select(sa.exists().where(providers.c.parent_id == provider.id))):
+        raise ProviderHasChildren(f"Unable to delete parent resource provider {uuid}: it has child providers.")
+    if connection.scalar(sa.select(sa.exists().where(allocations.c.provider_id == provider.id))):
+        raise ProviderInUse(f"Unable to delete resource provider {uuid}: it has allocations.")
+    for table in (inventories, provider_traits, provider_aggregates):
+        connection.execute(table.delete().where(table.c.provider_id == provider.id))
+    _fell_tree(connection, provider.id)
+    connection.execute(providers.delete().where(providers.c.id == provider.id))
+
+
+def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderRecord | None) -> None:
+    parents = _parents_in(connection, provider.root_id)
+    lineages = (_lineage(parents, member) for member in parents)
+    # The depth of each member of the subtree, where the provider's own is 1.
+    subtree = {lineage[0]: lineage.index(provider.id) + 1 for lineage in lineages if provider.id in lineage}
+    if parent:
+        if parent.id in subtree:
+            raise BadInput(f"parent_provider_uuid: putting {provider.uuid} under {parent.uuid} would make a loop.")
+        _check_depth(_depth_of(connection, parent) + max(subtree.values()))
+    root_id = parent.root_id if parent else provider.id
+    run_for(connection, _CHANGE, subtree, root_id=root_id, updated_at=now())
+    run_for(connection, _CHANGE, [provider.id], parent_id=parent and parent.id)
+    if parent:
+        _fell_tree(connection, provider.id)
+    else:
+        _plant_tree(connection, provider.id)
+
+
+def _plant_tree(connection: sa.Connection, root_id: int) -> None:
+    revise_sections(connection, [root_id])
+    connection.execute(trees.insert(), new_tree(root_id))
+
+
+def _fell_tree(connection: sa.Connection, root_id: int) -> None:
+    connection.execute(trees.delete().where(trees.c.root_id == root_id))
+
+
+def _parent_among(found: dict[str, ProviderRecord], uuid: str) -> ProviderRecord:
+    if uuid not in found:
+        raise BadInput(f"parent_provider_uuid: the parent provider {uuid} does not exist.")
+    return found[uuid]
+
+
+def _parents_in(connection: sa.Connection, root_id: int) -> dict[int, int | None]:
+    links = sa.select(providers.c.id, providers.c.parent_id).where(providers.c.root_id == root_id)
+    return dict(connection.execute(links).all())
+
+
+def _lineage(parents: dict[int, int | None], member: int) -> list[int]:
+    """From the member up to its root."""
+    lineage = [member]
+    while (parent := parents[lineage[-1]]) is not None:
+        lineage.append(parent)
+    return lineage
+
+
+def _depth_of(connection: sa.Connection, provider: ProviderRecord) -> int:
+    return len(_lineage(_parents_in(connection, provider.root_id), provider.id))
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise BadInput(f"parent_provider_uuid: the tree would be {depth} deep, and the limit is {MAX_DEPTH}.")
+
+
+def _duplicate(clash: str) -> DuplicateProvider:
+    return DuplicateProvider(f"Conflicting resource provider {clash} already exists.")

@@ -1,0 +1,1 @@
+"""Finding the hosts that can meet a request."""

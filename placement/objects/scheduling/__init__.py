@@ -1,0 +1,1 @@
+"""Which hosts are best, and which each consumer gets."""
