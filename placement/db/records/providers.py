@@ -73,6 +73,14 @@ def get(connection: sa.Connection, uuid: str) -> ProviderRecord:
     return ProviderRecord(*rows_of(connection, _ONE, uuid)[0])
 
 
+def find(connection: sa.Connection, uuid: str | None, name: str) -> list[ProviderRecord]:
+    """The provider with this UUID, or else the one with this name."""
+    for match in (providers.c.uuid == uuid, providers.c.name == name, providers.c.name == name.strip()):
+        if rows := connection.execute(RECORDS.where(match)).all():
+            return [ProviderRecord(*row) for row in rows]
+    return []
+
+
 def exist(connection: sa.Connection) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().select_from(providers))))
 
