@@ -10,6 +10,7 @@ from tests.cluster.servers import GaleraNode, galera_cluster
 from tests.stress.node import Node, migrate, opened, wait_until
 from tests.stress.outages import assert_away
 from tests.stress.run import IS_LONG, Run, assert_none, fill_a_shared_pool
+from tests.stress.test_interrupted_sync import sync_at_once
 from tests.support.client import uuid_of
 from tests.transfer.legacy import Legacy, import_into
 
@@ -44,6 +45,13 @@ def assert_alike(urls):
             copies.append(database.snapshot(contents))
     assert copies[0]["allocations"]
     assert copies[1:] == copies[:-1]
+
+
+def test_every_node_can_sync_at_once(cluster):
+    name = sa.make_url(cluster[0].create_database()).database
+    for member in cluster:
+        wait_until(lambda member=member: member.execute(f"SHOW DATABASES LIKE '{name}'"), "the database is there")
+    sync_at_once([member.url(name) for member in cluster])
 
 
 def test_rival_clients_keep_every_invariant(cluster, urls, nodes):

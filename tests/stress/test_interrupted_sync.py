@@ -2,13 +2,15 @@ import itertools
 import multiprocessing
 import os
 import signal
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from placement.db.admin import schema
+from placement.db.admin import schema, turns
 from placement.db.tables import metadata
 from tests.stress.node import migrate, opened
 from tests.stress.run import IS_LONG
@@ -34,7 +36,8 @@ def _assert_whole(url):
         )
 
 
-def test_a_sync_that_was_killed_is_finished_by_the_next(database_url):
+def test_a_sync_that_was_killed_is_finished_by_the_next(database_url, monkeypatch):
+    monkeypatch.setattr(turns, "SILENT_POLLS", 0)
     exit_codes = []
     for changes in range(1, 100, 1 if IS_LONG else 4):
         sync = multiprocessing.get_context("fork").Process(target=_sync_until_killed, args=(database_url, changes))
@@ -52,7 +55,25 @@ def _sync_in_two_threads(url):
         list(threads.map(migrate, [url] * 2))
 
 
+def sync_at_once(urls):
+    with ProcessPoolExecutor(len(urls), multiprocessing.get_context("fork")) as workers:
+        list(workers.map(_sync_in_two_threads, urls))
+    for url in urls:
+        _assert_whole(url)
+
+
 def test_several_workers_can_sync_at_once(database_url):
-    with ProcessPoolExecutor(3, multiprocessing.get_context("fork")) as workers:
-        list(workers.map(_sync_in_two_threads, [database_url] * 3))
+    sync_at_once([database_url] * 3)
+
+
+@pytest.mark.engines("mariadb")
+def test_a_slow_sync_keeps_its_turn(database_url, monkeypatch):
+    monkeypatch.setattr(turns, "SILENT_POLLS", 5)
+    monkeypatch.setattr(turns, "_BEAT_SECONDS", 0.05)
+    with ThreadPoolExecutor() as threads, opened(database_url) as database:
+        with turns.taking_turns(database):
+            rival = threads.submit(migrate, database_url)
+            time.sleep(2.5)
+            assert database.read(lambda connection: sa.inspect(connection).get_table_names()) == ["sync_in_progress"]
+        rival.result()
     _assert_whole(database_url)

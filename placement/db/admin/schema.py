@@ -1,6 +1,7 @@
 """Creating the schema, and telling which one a database holds."""
 
 import threading
+from contextlib import nullcontext
 from functools import cache
 from importlib.resources import files
 
@@ -10,6 +11,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from placement.db.admin.turns import taking_turns
 from placement.db.connection.database import Database
 from placement.db.connection.engine import is_missing_file
 from placement.db.records.catalog import add_standard_names
@@ -37,7 +39,9 @@ def upgrade_tables(database: Database) -> None:
         # Stored in the file. It lets searches run while another worker writes.
         database.read(sa.Connection.exec_driver_sql, "PRAGMA journal_mode = WAL")
     with _ALEMBIC:
-        database.write(_upgrade)
+        if version(database) != _revisions()[0]:
+            with taking_turns(database) if database.engine.dialect.name == "mysql" else nullcontext():
+                database.write(_upgrade)
     require_current(database)
 
 
@@ -131,7 +135,7 @@ def _require_utf8(connection: sa.Connection) -> None:
 
 
 def _upgrade(connection: sa.Connection) -> None:
-    # SQLite's write transaction is a lock already, and Galera has no named locks.
+    # Rivals wait here on PostgreSQL. SQLite's write transaction is a lock already, and MariaDB has taken turns.
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK_KEY)))
     _version(connection)
