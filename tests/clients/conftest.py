@@ -7,15 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.clients.keystone import Keystone
+from tests.support.nova import clients_venv
 from tests.support.service import Service
-from tests.support.upstream import ensure_venv
-
-CLIENT_PACKAGES = [
-    "nova==34.0.0",
-    "openstacksdk==4.27.0",
-    "osc-placement==4.9.1",
-    "python-openstackclient==10.5.0",
-]
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +41,7 @@ def placement(keystone, tmp_path_factory):
 @pytest.fixture(scope="session")
 def run_client(keystone, placement, tmp_path_factory):
     """`run_client("openstack", ...)` runs a program of the clients' environment as nova's user."""
-    programs = ensure_venv("clients", CLIENT_PACKAGES) / "bin"
+    programs = clients_venv() / "bin"
     home = tmp_path_factory.mktemp("home")
     login = {f"OS_{name.upper()}": value for name, value in keystone.login("nova").items()}
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "PYTHONWARNINGS": "ignore", **login}
