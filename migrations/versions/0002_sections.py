@@ -1,4 +1,4 @@
-"""Sections, by which a worker finds the trees that have changed, and a second revision for each tree's layout.
+"""Sections, by which a worker finds the trees that have changed, and a second revision for how each tree is set up.
 
 The column `revision` gets a new name. A worker of an earlier release, which would not revise sections, then fails
 to write instead of leaving other workers with stale trees.
@@ -22,11 +22,11 @@ def upgrade() -> None:
         op.alter_column(
             "trees", "revision", new_column_name="state_revision", existing_type=sa.BigInteger, existing_nullable=False
         )
-    for name, kind in (("layout_revision", sa.BigInteger), ("section", sa.Integer)):
+    for name, kind in (("setup_revision", sa.BigInteger), ("section", sa.Integer)):
         if name not in present:
             op.add_column("trees", sa.Column(name, kind, nullable=False, server_default="0"))
-    trees = sa.table("trees", *map(sa.column, ("root_id", "section", "state_revision", "layout_revision")))
-    op.execute(trees.update().values(section=trees.c.root_id % _SECTIONS, layout_revision=trees.c.state_revision))
+    trees = sa.table("trees", *map(sa.column, ("root_id", "section", "state_revision", "setup_revision")))
+    op.execute(trees.update().values(section=trees.c.root_id % _SECTIONS, setup_revision=trees.c.state_revision))
     if not sa.inspect(connection).has_index("trees", "ix_trees_section"):
         op.create_index("ix_trees_section", "trees", ["section"])
     sections = op.create_table(

@@ -100,7 +100,7 @@ trees = sa.Table(
     sa.Column("root_id", sa.Integer, sa.ForeignKey("providers.id"), primary_key=True, autoincrement=False),
     # Any write to the tree replaces the first. All but writes of allocations replace the second too.
     sa.Column("state_revision", sa.BigInteger, nullable=False),
-    sa.Column("layout_revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("setup_revision", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("section", sa.Integer, nullable=False, server_default="0", index=True),  # root_id % SECTIONS
 )
 

@@ -66,7 +66,7 @@ def test_each_derived_value_is_checked_and_rebuilt(client, database_url):
         found = faults_in(database_url)
         assert all(any(fault.startswith(REPAIRABLE[damage]) for fault in found) for damage in damages), found
         # So that the worker caches the damage.
-        edit(database_url, "UPDATE trees SET state_revision = state_revision / 2, layout_revision = 1")
+        edit(database_url, "UPDATE trees SET state_revision = state_revision / 2, setup_revision = 1")
         edit(database_url, "UPDATE sections SET revision = revision / 2")
         client.get(f"/allocation_candidates?{query}")
         assert repair(database_url)

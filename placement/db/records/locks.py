@@ -15,7 +15,7 @@ _queued = sections.alias("queued")
 _IN_ORDER = sa.select(_queued.c.id).where(_queued.c.id.in_(KEYS)).order_by(_queued.c.id).with_for_update()
 _REVISE_SECTIONS_IN_ORDER = sections.update().where(sections.c.id.in_(_IN_ORDER)).values(revision=_NEW)
 _REVISE_STATE = trees.update().where(trees.c.root_id.in_(KEYS)).values(state_revision=_NEW)
-_REVISE_LAYOUT = _REVISE_STATE.values(layout_revision=_NEW)
+_REVISE_SETUP = _REVISE_STATE.values(setup_revision=_NEW)
 
 
 def lock_trees(connection: sa.Connection, roots: Iterable[int], only_use_changes: bool = False) -> frozenset[int]:
@@ -26,7 +26,7 @@ def lock_trees(connection: sa.Connection, roots: Iterable[int], only_use_changes
     """
     locked = frozenset(roots)
     revise_sections(connection, locked)
-    statement = _REVISE_STATE if only_use_changes else _REVISE_LAYOUT
+    statement = _REVISE_STATE if only_use_changes else _REVISE_SETUP
     if run_for(connection, statement, locked, new=new_revision()) != len(locked):
         raise LostRace
     return locked
@@ -45,7 +45,7 @@ def revise_sections(connection: sa.Connection, roots: Iterable[int]) -> None:
 def new_tree(root: int) -> dict[str, Any]:
     """The row of a tree that has just come to be."""
     revision = new_revision()
-    return {"root_id": root, "section": root % SECTIONS, "state_revision": revision, "layout_revision": revision}
+    return {"root_id": root, "section": root % SECTIONS, "state_revision": revision, "setup_revision": revision}
 
 
 def confirm_locked(roots: Iterable[int], locked: Collection[int]) -> None:
