@@ -1,20 +1,19 @@
 """Configuration options, and loading them."""
 
 import os
-import re
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from oslo_config import cfg, iniparser, types
+from oslo_config import cfg, types
 from oslo_log import log
 
+from placement.conf_files import Configuration
 from placement.objects.claims import Owner
 from placement.objects.errors import BadSetup
 
 _NO_OWNER = "00000000-0000-0000-0000-000000000000"
-_INDENTED_SECRET = re.compile(r"[ \t].*(://.*@|(password|secret)\w*\s*=)")
 
 _OPTIONS: dict[str, list[cfg.Opt]] = {
     "api": [
@@ -122,36 +121,6 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
 }
 
 
-def _parse_as_utf8(parser: cfg.ConfigParser) -> None:
-    try:
-        with open(parser.filename, encoding="utf-8-sig") as file:
-            lines = file.readlines()
-        for number, line in enumerate(lines, 1):
-            # It would continue the value above it, and be quoted in any complaint about that value.
-            if _INDENTED_SECRET.match(line):
-                raise iniparser.ParseError("Unexpected indentation", number, line)
-        iniparser.BaseParser.parse(parser, lines)
-    except iniparser.ParseError as error:  # its own text quotes the line, which may hold a password
-        raise BadSetup(f"{parser.filename}:{error.lineno} cannot be read: {error.msg}.") from None
-    except UnicodeDecodeError as error:
-        raise BadSetup(f"{parser.filename} must be saved as UTF-8: {error}") from None
-
-
-# oslo.config reads in the locale's encoding, trips over a byte order mark, and has no option for either.
-cfg.ConfigParser.parse = _parse_as_utf8  # type: ignore[method-assign, assignment]
-
-
-class _Configuration(cfg.ConfigOpts):
-    def _do_get(self, name: str, group: Any = None, namespace: Any = None) -> Any:
-        """oslo.config takes what follows a $ for an option's name and quotes it, even from a password."""
-        try:
-            return super()._do_get(name, group, namespace)
-        except (cfg.NoSuchOptError, cfg.NoSuchGroupError, cfg.TemplateSubstitutionError):
-            self._get_opt_info(name, group)  # raises if it is `name` itself that is unknown
-            section = getattr(group, "name", group) or "DEFAULT"
-            raise cfg.ConfigFileValueError(f"[{section}] {name} has a $ that names no option. Write $ as $$.") from None
-
-
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
     return list(_OPTIONS.items())
 
@@ -164,22 +133,22 @@ def unknown_owner(conf: cfg.ConfigOpts) -> Owner:
 def load(
     arguments: Sequence[str] = (), cli_options: Sequence[cfg.Opt] = (), description: str | None = None
 ) -> cfg.ConfigOpts:
-    """Read --config-file, or $OS_PLACEMENT_CONFIG_DIR/placement.conf, or else oslo's usual places."""
-    conf = _Configuration()
+    """Read oslo.config's arguments, the files that they name, and OS_GROUP__OPTION variables."""
+    conf = Configuration()
     log.register_options(conf)
     # Alembic would add two lines for each health check.
     conf.set_default("default_log_levels", [*log.get_default_log_levels(), "alembic=WARN"])
     conf.register_cli_opts(list(cli_options))
     for group, options in _OPTIONS.items():
         conf.register_opts(options, group)
-    folder = os.environ.get("OS_PLACEMENT_CONFIG_DIR")
     try:
         conf(
-            list(arguments),
+            [*_default_sources(arguments), *arguments],
             project="placement",
             version=version("butterfly-placement"),
             description=description,
-            default_config_files=[str(Path(folder, "placement.conf"))] if folder else None,
+            default_config_files=[],
+            default_config_dirs=[],
         )
         # Values are parsed when first read. A bad one should stop start-up, not a request.
         for group, options in _OPTIONS.items():
@@ -188,3 +157,16 @@ def load(
     except cfg.Error as error:
         raise BadSetup(f"The configuration cannot be read: {error}") from None
     return conf
+
+
+def _default_sources(arguments: Sequence[str]) -> list[str]:
+    """Arguments for $OS_PLACEMENT_CONFIG_DIR/placement.conf or oslo's usual places, unless others are named."""
+    program, folder = Path(sys.argv[0]).stem, os.environ.get("OS_PLACEMENT_CONFIG_DIR")
+    usual = {
+        "--config-file": [str(Path(folder, "placement.conf"))]
+        if folder
+        else cfg.find_config_files("placement", program),
+        "--config-dir": cfg.find_config_dirs("placement", program),
+    }
+    named = {argument.partition("=")[0] for argument in arguments}
+    return [f"{flag}={path}" for flag, paths in usual.items() if flag not in named for path in paths]

@@ -12,22 +12,27 @@ from placement.cmd.command import run
 from placement.objects.errors import BadSetup
 from placement.wsgi.startup import start
 
+_OSLO_HELP = """Other arguments are oslo.config's, as in any OpenStack service: --config-file FILE, which can be
+repeated and is /etc/placement/placement.conf by default, --config-dir DIR, --debug, --log-file FILE and --version."""
 
-def _parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="placement-api", description="Serve the Butterfly Placement API.")
+
+def _parse_arguments() -> tuple[argparse.Namespace, list[str]]:
+    """This command's own arguments, and oslo.config's. Were --local one of oslo's, a file could turn it on."""
+    parser = argparse.ArgumentParser(
+        prog="placement-api", description="Serve the Butterfly Placement API.", epilog=_OSLO_HELP, allow_abbrev=False
+    )
     add = parser.add_argument
-    add("--config-file", metavar="FILE", help="By default, /etc/placement/placement.conf.")
     add("--bind", default="127.0.0.1:8778", metavar="HOST:PORT", help="By default, %(default)s.")
     add("--workers", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="By default, %(default)s.")
     add("--local", action="store_true", help="Try it out: SQLite and no authentication, on loopback only.")
     add("--database", metavar="FILE", help="With --local, the SQLite file. By default, placement.db.")
     add("--demo", action="store_true", help="With --local, put a small fleet in an empty database.")
-    arguments = parser.parse_args()
+    arguments, others = parser.parse_known_args()
     if (arguments.demo or arguments.database) and not arguments.local:
         parser.error("--demo and --database need --local")
     if arguments.workers < 1:
         parser.error("--workers must be 1 or more")
-    return arguments
+    return arguments, others
 
 
 def _check_address(address: str, loopback_only: bool) -> None:
@@ -43,16 +48,16 @@ def _check_address(address: str, loopback_only: bool) -> None:
 
 
 def _serve() -> int:
-    arguments = _parse_arguments()
+    arguments, others = _parse_arguments()
     _check_address(arguments.bind, loopback_only=arguments.local)
-    conf = configuration.load(["--config-file", arguments.config_file] if arguments.config_file else [])
+    conf = configuration.load(others)
     if arguments.local:
         path = Path(arguments.database or "placement.db").absolute()
         conf.set_override("connection", f"sqlite:///{path}", "placement_database")
         conf.set_override("connection_parameters", "", "placement_database")
         conf.set_override("sync_on_startup", True, "placement_database")
         conf.set_override("auth_strategy", "noauth2", "api")
-    elif not conf.config_file and not conf.config_dirs:
+    elif not (conf.config_file or conf.config_dirs or conf.placement_database.connection):
         raise BadSetup("There is no configuration file. Give --config-file, or try the service with --local.")
     application = start(conf)
     if arguments.local:

@@ -99,9 +99,9 @@ class Keystone:
         credentials = {"user": {"name": user, "domain": DEFAULT_DOMAIN, "password": password_of(user)}}
         return self._issue("password", credentials, scope=scope)
 
-    def token_that_expires(self, user, scope, when):
-        """A token lasts no longer than the application credential that it came from."""
-        body = {"application_credential": {"name": "brief", "expires_at": f"{when:%Y-%m-%dT%H:%M:%S}"}}
+    def token_of_a_credential(self, user, scope, **limits):
+        """A token from an application credential, whose `expires_at` and `access_rules` it inherits."""
+        body = {"application_credential": {"name": f"credential {len(self.issued)}", **limits}}
         path = f"/users/{self.id_of('user', user)}/application_credentials"
         made = self.call("POST", path, body, self.token(user, scope))["application_credential"]
         return self._issue("application_credential", {"id": made["id"], "secret": made["secret"]})

@@ -49,10 +49,17 @@ def test_a_missing_or_made_up_token_is_sent_to_keystone(ask, keystone, token):
 
 def test_a_token_stops_working_when_it_expires(ask, keystone):
     end = datetime.now(UTC) + timedelta(seconds=6)
-    token = keystone.token_that_expires("neutron", SERVICE, end)
+    token = keystone.token_of_a_credential("neutron", SERVICE, expires_at=f"{end:%Y-%m-%dT%H:%M:%S}")
     assert ask(token).status_code == 200
     time.sleep(max(0, (end - datetime.now(UTC)).total_seconds()) + 1)
     assert ask(token).status_code == 401
+
+
+def test_a_credential_with_access_rules_may_make_just_those_calls(ask, keystone):
+    rule = {"service": "placement", "method": "GET", "path": "/resource_providers"}
+    token = keystone.token_of_a_credential("nova", SERVICE, access_rules=[rule])
+    assert ask(token).status_code == 200
+    assert ask(token, "/traits").status_code == 401
 
 
 def test_a_revoked_token_is_refused(ask, keystone):

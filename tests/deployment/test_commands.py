@@ -1,6 +1,8 @@
 """The flags and exit codes on which deployment tools depend."""
 
 import json
+import sys
+from importlib.metadata import version
 
 import pytest
 import sqlalchemy as sa
@@ -76,3 +78,41 @@ def test_an_upstream_database_is_left_as_it_is(command, tmp_path, database_url):
         with pytest.raises(BadSetup, match="placement-manage db import"):
             build_application(conf.load(["--config-file", str(config)]))
     assert contents(database_url) == before
+
+
+@pytest.fixture
+def served(command, monkeypatch):
+    """`served(*arguments)` is the configuration with which placement-api would start."""
+
+    def stop_at_the_start(options):
+        sys.exit(options)
+
+    monkeypatch.delenv("OS_PLACEMENT_CONFIG_DIR")
+    monkeypatch.setattr("placement.cmd.api.start", stop_at_the_start)
+    return lambda *arguments: command("placement-api", *arguments).returncode
+
+
+def test_the_server_reads_every_file_and_folder_in_order(served, tmp_path):
+    (tmp_path / "more").mkdir()
+    for name, lines in {
+        "a.conf": "connection = first\nmax_retries = 1\nretry_interval = 1",
+        "b.conf": "max_retries = 2\nretry_interval = 2",
+        "more/c.conf": "retry_interval = 3",
+    }.items():
+        (tmp_path / name).write_text(f"[placement_database]\n{lines}\n")
+    files = ["--config-file", tmp_path / "a.conf", "--workers", "1", f"--config-file={tmp_path}/b.conf"]
+    options = served(*files, "--config-dir", tmp_path / "more").placement_database
+    assert (options.connection, options.max_retries, options.retry_interval) == ("first", 2, 3)
+
+
+def test_variables_are_enough_and_only_an_argument_turns_local_on(served, monkeypatch, tmp_path):
+    monkeypatch.setenv("OS_PLACEMENT_DATABASE__CONNECTION", "from a variable")
+    monkeypatch.setenv("OS_DEFAULT__LOCAL", "true")
+    (tmp_path / "a.conf").write_text("[DEFAULT]\nlocal = true\n")
+    for options in (served(), served("--config-file", tmp_path / "a.conf")):
+        assert (options.placement_database.connection, options.api.auth_strategy) == ("from a variable", "keystone")
+
+
+def test_the_server_has_a_version_and_refuses_a_misspelt_argument(command):
+    assert command("placement-api", "--version").stdout == f"{version('butterfly-placement')}\n"
+    assert_refused(command("placement-api", "--worker=2"), "unrecognized arguments: --worker=2", code=2)

@@ -1,10 +1,13 @@
 """placement.conf and policy.yaml, as deployment tools write them and as people save them."""
 
 import codecs
+import subprocess
+import sys
 
 import pytest
 import sqlalchemy as sa
 
+from placement import conf
 from placement.objects.errors import BadSetup
 
 _LOGIN = """
@@ -126,6 +129,38 @@ def test_another_encoding_is_named(start_with, config, tmp_path, way):
     (tmp_path / "policy.yaml").write_bytes(UNREADABLE_WAYS[way](POLICY))
     with pytest.raises(BadSetup, match=r"(?i)policy\.yaml.*utf-8"):
         start_with(config.encode())
+
+
+def test_a_byte_order_mark_loads_wherever_a_file_is_found(tmp_path, monkeypatch):
+    files = {".placement/placement.conf": "max_retries = 1", ".placement/placement.conf.d/a.conf": "retry_interval = 2"}
+    files |= {"named/placement.conf": "max_retries = 3", "named/.hidden.conf": "not read"}
+    for name, line in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"[placement_database]\n{line}\n", "utf-8-sig")
+
+    def retries(*arguments):
+        options = conf.load(arguments).placement_database
+        return options.max_retries, options.retry_interval
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert retries() == (1, 2)
+    assert retries("--config-dir", "~/named") == (3, 10)
+    monkeypatch.setenv("OS_PLACEMENT_CONFIG_DIR", str(tmp_path / "named"))
+    assert retries() == (3, 2)
+    assert retries("--config-file=~/.placement/placement.conf") == (1, 2)
+
+
+def test_other_users_of_oslo_config_are_left_alone():
+    program = "from oslo_config.cfg import ConfigParser as P; was = P.parse; from placement import conf; conf.load()"
+    subprocess.run([sys.executable, "-c", f"{program}; assert P.parse is was"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "cause"), [("--config-dir", "absent", "absent"), ("--config-file", "", "is a folder")]
+)
+def test_a_wrong_path_is_named(tmp_path, flag, name, cause):
+    with pytest.raises(BadSetup, match=cause):
+        conf.load([flag, str(tmp_path / name)])
 
 
 def test_letter_case_and_spacing_of_values(start_with, config):

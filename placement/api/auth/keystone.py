@@ -19,6 +19,8 @@ _GROUP = "keystone_authtoken"
 def checking_tokens(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplication:
     conf.register_opts(dict(list_opts())[_GROUP], _GROUP)
     conf.set_default("http_connect_timeout", TIMEOUT_SECONDS, _GROUP)
+    # Without it, an application credential that has access rules is always refused.
+    conf.set_default("service_type", "placement", _GROUP)
     try:
         return _Middleware(application, {"oslo_config_config": conf})
     except Exception as error:  # it only reads options, and its plug-ins' errors have no common base
