@@ -107,17 +107,23 @@ class Heard:
         self.notices[notice].append(subject)
 
 
+def writing_once(write):
+    """A report that makes this write when the transfer is under way."""
+    writes = [write]
+    return Heard(lambda: writes and writes.pop()())
+
+
 def import_into(url, source_url, report=None, dry_run=False):
     report = report or Heard()
     with contextlib.closing(Database(Settings(url, sqlite_synchronous=False))) as database:
-        report.counts = import_database(database, source_url, NOBODY, report, dry_run)
+        report.counts = import_database(database, source_url, NOBODY, report, dry_run).rows
     return report
 
 
 def export_from(url, target_url, report=None):
     report = report or Heard()
     with contextlib.closing(Database(Settings(url))) as database:
-        report.counts = export_database(database, target_url, report)
+        report.counts = export_database(database, target_url, report).rows
     return report
 
 

@@ -3,11 +3,12 @@
 import pytest
 
 from placement.db.admin.transfer import upstream
+from placement.db.admin.transfer.checks import CopyDiffers
 from placement.db.admin.transfer.connections import DatabaseFailed
 from placement.db.admin.transfer.notices import Notice
 from placement.objects.errors import BadSetup
 from tests.support.client import succeeded, uuid_of
-from tests.transfer.legacy import Legacy, export_from, rows_of, table_names
+from tests.transfer.legacy import Legacy, export_from, rows_of, table_names, writing_once
 
 
 def test_workloads_and_rules_are_named(sqlite_url, sqlite_client, make_database):
@@ -21,6 +22,14 @@ def test_workloads_and_rules_are_named(sqlite_url, sqlite_client, make_database)
         Notice.AFFINITY_RULE: ["'apart': anti-affinity of 'batch' and 'web', weight 1.0"],
     }
     assert rows_of(target.url, upstream.allocations, "consumer_id", "used") == [(uuid_of("vm"), 1)]
+
+
+def test_a_claim_during_an_export_is_named_and_nothing_is_kept(client, database_url, make_database):
+    host, target = client.provider("host", {"VCPU": 8}), Legacy(make_database("sqlite")).url
+    with pytest.raises(CopyDiffers, match=r"changed while it was read: .*allocations \(0 rows, now 1\)"):
+        export_from(database_url, target, writing_once(lambda: client.claim(uuid_of("vm"), {host: {"VCPU": 1}})))
+    assert rows_of(target, upstream.providers) == []
+    assert export_from(database_url, target).counts["allocations"] == 1
 
 
 def test_a_ratio_is_named_where_it_is_rounded(sqlite_url, sqlite_client, database_url, engine_name):

@@ -4,7 +4,9 @@ import multiprocessing
 import os
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,25 +17,58 @@ from placement.db.admin.transfer import connections, upstream
 from placement.db.admin.transfer.checks import CopyDiffers
 from placement.db.admin.transfer.connections import DatabaseFailed
 from placement.db.admin.transfer.consumers import Consumers
+from placement.db.admin.transfer.notices import Notice
 from placement.objects.errors import BadSetup
+from tests.stress.node import wait_until
 from tests.support.client import uuid_of
 from tests.support.databases import execute
 from tests.support.service import Service
-from tests.transfer.legacy import VCPU, Heard, Legacy, contents, import_into, rows_of, table_names
+from tests.transfer.legacy import VCPU, Heard, Legacy, contents, import_into, table_names, writing_once
 
 
 def path_of(url):
     return Path(sa.make_url(url).database)
 
 
-def test_writes_during_an_import_are_not_half_seen(database_url, sqlite_url):
+@pytest.fixture
+def busy_source(database_url):
     source = Legacy(database_url).with_a_tidy_fleet()
     if database_url.startswith("sqlite"):
         execute(source.url, "PRAGMA journal_mode = WAL")  # or the writer would wait for the import
-    newcomers = (uuid_of(f"late {number}") for number in range(100))
-    import_into(sqlite_url, source.url, Heard(lambda: source.consumer(next(newcomers), (5, VCPU, 1))))
-    assert len(rows_of(source.url, upstream.consumers)) > 2
-    assert len(rows_of(sqlite_url, tables.consumers)) == 2
+    return source
+
+
+def test_a_source_that_changes_meanwhile_is_named_and_nothing_is_kept(busy_source, make_database):
+    target = make_database("sqlite")
+    for statement, change in {
+        "DELETE FROM allocations WHERE used = 20": r"allocations \(4 rows, now 3\)",
+        "UPDATE allocations SET used = 3 - used WHERE resource_class_id = 0": r"allocations \(edited\)",  # a swap
+        "UPDATE resource_providers SET name = 'HOST' WHERE id = 5": r"resource_providers \(edited\)",
+        "UPDATE resource_providers SET parent_provider_id = NULL": r"resource_providers \(edited\)",
+        "UPDATE inventories SET allocation_ratio = 1.25": r"inventories \(edited\)",
+    }.items():
+        with pytest.raises(CopyDiffers, match=f"changed while it was read: {change}. Nothing was copied"):
+            import_into(target, busy_source.url, writing_once(partial(execute, busy_source.url, statement)))
+        assert not any(contents(target).values())
+    assert import_into(target, busy_source.url).counts["allocations"] == 3
+
+
+def test_a_dry_run_reads_one_moment_and_only_reports_a_change(busy_source, make_database):
+    report = writing_once(lambda: busy_source.consumer(uuid_of("late"), (5, VCPU, 1)))
+    import_into(make_database("sqlite"), busy_source.url, report, dry_run=True)
+    assert report.notices == {Notice.SOURCE_CHANGED: ["allocations (4 rows, now 5), consumers (2 rows, now 3)"]}
+    assert report.counts["consumers"] == 2
+
+
+def test_a_writer_that_waited_for_an_sqlite_source_is_noticed(legacy, sqlite_url):
+    with ThreadPoolExecutor() as threads:
+
+        def start_a_write():
+            threads.submit(execute, f"{legacy.url}?timeout=60", "DELETE FROM allocations")
+            wait_until(Path(f"{path_of(legacy.url)}-journal").exists, "the writer is about to commit")
+
+        with pytest.raises(CopyDiffers, match="now 0"):
+            import_into(sqlite_url, legacy.url, writing_once(start_a_write))
 
 
 def test_the_source_is_opened_for_reading_only(database_url):

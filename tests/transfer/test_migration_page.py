@@ -79,15 +79,19 @@ def test_a_cloud_moves_in_and_back_out(engine_name, make_database):
             assert "over committed: VCPU on provider 'shrunk'" in rehearsal
             before = every_read(original.client)
 
-        assert "Counts and usages match" in follow(ours, 'db import "$OLD"', OLD=old)
+        imported = follow(ours, 'db import "$OLD"', OLD=old)
+        assert "Counts and usages match" in imported
         ours.start()
         assert every_read(ours.client) == before
+        assert "source: " + follow(ours, 'db fingerprint "$OLD"', OLD=old) in imported
+        assert "copy: " + follow(ours, "db fingerprint") in imported
 
         added = ours.client.provider("added", {"CUSTOM_SILVER": 2}, parent=HOST, aggregates=[ZONE])
         ours.client.claim(uuid_of("newcomer"), {added: {"CUSTOM_SILVER": 1}})
         ours.client.release(uuid_of("move"))
         after = every_read(ours.client)
         ours.stop()
+        assert follow(ours, "db fingerprint") not in imported
 
         with closing(Service(back, venv=upstream_venv())) as restored:
             follow(restored, "db sync")

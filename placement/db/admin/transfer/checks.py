@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from placement.db import tables
 from placement.db.admin.transfer import bulk, connections, upstream
+from placement.db.admin.transfer.fingerprints import Fingerprint
 from placement.objects.errors import BadSetup, PlacementError
 from placement.objects.names import CUSTOM_PREFIX
 
@@ -41,6 +42,12 @@ def require_empty(target: sa.Connection, records: Iterable[sa.Table], names: Ite
             f"The database {connections.describe(target.engine.url)} is not empty ({held}). "
             "Nothing was changed. Create a new one to copy into."
         )
+
+
+def require_unchanged(source: sa.Engine, as_copied: Fingerprint) -> None:
+    """Call it once the snapshot that was copied has ended, since on SQLite a writer may be waiting for that."""
+    if changes := as_copied.changes_in(source):
+        raise CopyDiffers(f"{connections.describe(source.url)} changed while it was read: {changes}. {_ADVICE}")
 
 
 def require_counts(target: sa.Connection, expected: Mapping[sa.Table, int]) -> None:

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from placement.db import tables
 from placement.db.admin import schema
-from placement.db.admin.transfer import bulk, checks, connections, upstream
+from placement.db.admin.transfer import bulk, checks, connections, fingerprints, upstream
 from placement.db.admin.transfer.bulk import Batch, Values
 from placement.db.admin.transfer.connections import DatabaseFailed
-from placement.db.admin.transfer.notices import Notice, Report
+from placement.db.admin.transfer.fingerprints import Fingerprint
+from placement.db.admin.transfer.notices import Notice, Outcome, Report
 from placement.db.admin.transfer.providers import parents_first
 from placement.db.connection.database import Database
 from placement.objects.inventory import InventorySpec
@@ -27,31 +28,38 @@ _LOOKUPS = (upstream.aggregates, upstream.projects, upstream.users, upstream.con
 _FREE_TEXT = {upstream.providers: "name", upstream.projects: "external_id", upstream.users: "external_id"}
 
 
-def export_database(database: Database, url: str, report: Report) -> dict[str, int]:
-    """Return how many rows of each of our tables were copied."""
+def export_database(database: Database, url: str, report: Report) -> Outcome:
     target_engine = connections.upstream_engine(url, "rw")
     schema.require_current(database)
-    with connections.snapshot(database.engine) as source, connections.all_or_nothing(target_engine) as target:
+    with connections.all_or_nothing(target_engine) as target:
         upstream.require_schema(target, _SCHEMA_ADVICE)
         checks.require_empty(target, _RECORDS, _CATALOGS)
-        counts = {ours: bulk.count(source, ours) for ours in checks.COUNTERPARTS}
-        report.start(sum(counts.values()))
-        rows = _UpstreamRows(source)
-        with bulk.loading(target, _FILLED), closing(rows.batches()) as batches:
-            for table in (*_CATALOGS, *_LOOKUPS):  # nothing refers to what these hold so far
-                target.execute(table.delete())
-            for table, batch in batches:
-                _insert(target, table, batch)
-                report.advance(0 if table in _LOOKUPS else len(batch))
-        checks.require_counts(target, {checks.COUNTERPARTS[ours]: rows for ours, rows in counts.items()})
-        checks.require_usages(checks.recorded_as_used(source), _usages(target))
-        _note_what_has_no_place(source, report)
-        _note_rounded_ratios(source, target, rows.class_ids, report)
-    return {table.name: rows for table, rows in counts.items()}
+        with connections.snapshot(database.engine) as source:
+            fingerprint = Fingerprint.take(source, fingerprints.OURS)
+            counts = {ours: fingerprint.rows(ours) for ours in checks.COUNTERPARTS}
+            _copy(source, target, counts, report)
+        copy = Fingerprint.take(target, fingerprints.UPSTREAMS)
+        checks.require_unchanged(database.engine, fingerprint)
+    return Outcome({table.name: rows for table, rows in counts.items()}, str(fingerprint), str(copy))
+
+
+def _copy(source: sa.Connection, target: sa.Connection, counts: dict[sa.Table, int], report: Report) -> None:
+    report.start(sum(counts.values()))
+    rows = _UpstreamRows(source)
+    with bulk.loading(target, _FILLED), closing(rows.batches()) as batches:
+        for table in (*_CATALOGS, *_LOOKUPS):  # the target has no providers, so nothing refers to these rows
+            target.execute(table.delete())
+        for table, batch in batches:
+            _insert(target, table, batch)
+            report.advance(0 if table in _LOOKUPS else len(batch))
+    checks.require_counts(target, {checks.COUNTERPARTS[ours]: rows for ours, rows in counts.items()})
+    checks.require_usages(checks.recorded_as_used(source), _usages(target))
+    _note_what_has_no_place(source, report)
+    _note_rounded_ratios(source, target, rows.class_ids, report)
 
 
 class _UpstreamRows:
-    """Providers keep their ids. What we store by name is given one."""
+    """Our rows in upstream's form. Providers keep their ids, and what we refer to by name is given a number."""
 
     def __init__(self, source: sa.Connection) -> None:
         self._source = source

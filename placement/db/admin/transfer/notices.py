@@ -1,11 +1,13 @@
 """What a transfer may find that it cannot copy as it stands, what it does then, and what is left to do."""
 
+from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
 
 class Notice(Enum):
     # On the way in.
+    SOURCE_CHANGED = "A real import would keep nothing. Stop OpenStack Placement on every node before you run one."
     OTHER_REVISION = "The schema is not that of OpenStack Placement 16. Only the tables and columns of 16 were read."
     RESPELLED_UUID = (
         "Stored in lower case with dashes; either spelling finds it. The spellings of one consumer or "
@@ -55,8 +57,15 @@ class Notice(Enum):
         return self.name.lower().replace("_", " ").replace("uuid", "UUID")
 
 
+@dataclass(frozen=True)
+class Outcome:
+    rows: dict[str, int]  # by the names of our tables
+    source_fingerprint: str
+    copy_fingerprint: str | None  # a dry run makes no copy
+
+
 class Report(Protocol):
-    """Hears of a transfer as it goes, so that none of this has to be kept."""
+    """Is told of progress and notices as they come, since a large fleet may have too many to keep in memory."""
 
     def start(self, rows: int) -> None:
         """About this many rows will be copied."""
