@@ -7,7 +7,10 @@ from itertools import groupby
 from sphinx.util.docutils import SphinxDirective
 
 from placement.api import errors, openapi
+from placement.api.routes import OPERATIONS
 from placement.api.versions import OLDEST, Feature
+
+DOCUMENT = openapi.document(OPERATIONS)
 
 _LIMITS = {
     "minimum": "at least {}",
@@ -22,7 +25,7 @@ _LIMITS = {
 
 def operations():
     by_tag = {}
-    for path, methods in openapi.document()["paths"].items():
+    for path, methods in DOCUMENT["paths"].items():
         for method, operation in methods.items():
             by_tag.setdefault(operation["tags"][0], []).append((f"{method.upper()} {path}", operation))
     for tag, listed in by_tag.items():
@@ -106,7 +109,7 @@ def _type(schema):
 def _resolved(schema):
     if "$ref" not in schema:
         return schema
-    return openapi.document()["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+    return DOCUMENT["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
 
 
 def _later(since, schema):

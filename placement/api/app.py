@@ -15,7 +15,9 @@ from oslo_config import cfg
 
 from placement import metrics
 from placement.api import errors, media
+from placement.api.answers import drop_newer_fields
 from placement.api.auth.identity import CONTEXT, IS_IDENTIFIED, authenticating
+from placement.api.auth.policy import list_rules
 from placement.api.errors import HttpError
 from placement.api.handlers import monitoring, providers
 from placement.api.middleware import ROUTE, VERSION, observing, with_configured_extras
@@ -52,7 +54,7 @@ class Application:
 
 def build_application(conf: cfg.ConfigOpts, seed: int | None = None) -> Application:
     """`seed` makes ranking's and selection's random choices repeatable."""
-    application = Application(conf, Service(conf, seed))
+    application = Application(conf, Service(conf, list_rules(), seed))
     application.service.start()
     return application
 
@@ -87,7 +89,7 @@ class _Resource:
             call.authorise(call.operation.rule)
         if call.operation.needs_database:
             self._service.ensure_ready()
-        # No database takes NUL, and no stored name holds its stand-in.
+        # No database takes NUL. With U+FFFD in its place, the name is simply not found.
         fields = {name: value.replace("\0", "\ufffd") for name, value in fields.items()}
         _send(_handle(call, fields), call, response)
 
@@ -123,7 +125,7 @@ def _handle(call: Call, fields: dict[str, str]) -> Reply:
     try:
         return call.operation.handler(call, **fields)
     except BadInput:
-        # A provider that does not exist comes before anything wrong with the body, except for its traits.
+        # If the provider does not exist, the protocol answers 404 even when the body is bad too, except on /traits.
         if "uuid" in fields and not call.operation.path.endswith("/traits"):
             providers.show(call, fields["uuid"])
         raise
@@ -137,8 +139,11 @@ def _send(reply: Reply, call: Call, response: falcon.Response) -> None:
             # Joined whole, the answer for a large fleet would double a worker's memory for a moment.
             response.content_length = sum(map(len, reply.body))
             response.stream = map(b"".join, sliced(reply.body, _PIECES_PER_WRITE))
+        elif isinstance(reply.body, bytes):
+            response.data = reply.body
         else:
-            response.data = reply.body if isinstance(reply.body, bytes) else msgspec.json.encode(reply.body)
+            drop_newer_fields((reply.body,), call.version)
+            response.data = msgspec.json.encode(reply.body)
     if reply.location:
         request = call.request
         response.location = f"{request.scheme}://{request.netloc}{call.href(reply.location)}"

@@ -4,6 +4,7 @@ import json
 import operator
 import re
 import types
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cache, reduce
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -23,7 +24,7 @@ class Body(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 def since(feature: Feature, description: str | None = None) -> Meta:
-    """Marks a field that earlier versions do not have. Their bodies read it as UNSET."""
+    """Marks a field that earlier versions do not have. A body then reads it as UNSET, and an answer omits it."""
     return Meta(description=description, extra={"since": feature}, extra_json_schema={"x-since": feature.version})
 
 
@@ -66,8 +67,37 @@ def convert(value: object, shape: Any, field: str = "$") -> Any:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        problem = re.sub("Expected (`[a-z]+`) of length >= 1", r"The \1 should be non-empty", str(error))
+        problem = re.sub(
+            "Expected (`[a-z]+`) of length >= 1", r"The \1 should be non-empty", _with_keys(error, value, shape)
+        )
         raise invalid(problem if field == "$" else f"{problem} - at `{field}`") from None
+
+
+def _with_keys(error: msgspec.ValidationError, body: Any, shape: Any) -> str:
+    """msgspec writes [...] for the key of a map, as in `$.inventories[...].total`. This puts the real keys in."""
+    problem, at, path = str(error).rpartition(" - at `$")
+    if not at or "[...]" not in path:
+        return str(error)
+
+    def fails_with_first(count: int) -> bool:
+        part.clear()
+        part.update(items[:count])
+        try:
+            msgspec.convert(body, shape)
+        except msgspec.ValidationError as again:
+            return str(again) == str(error)
+        return False
+
+    part, named = body, ""
+    for field, index in re.findall(r"\.(\w+)|\[([0-9]*)\.*\]", path):
+        if not field and not index:
+            # msgspec stops at the first bad entry, so that one ends the shortest run of entries that fails alike.
+            items = list(part.items())
+            field, value = items[bisect_left(range(1, len(items)), True, key=fails_with_first)]
+            part.clear()
+            part[field] = value
+        part, named = (part[int(index)], f"{named}[{index}]") if index else (part[field], f"{named}.{field}")
+    return f"{problem}{at}{named}`"
 
 
 def uuid_in(text: str, field: str) -> str:
@@ -112,7 +142,7 @@ def shape_at(shape: Any, version: Version) -> Any:
     fields: list[Any] = []
     absent = {}
     for field in msgspec.structs.fields(shape):
-        if _feature_of(field.type) in version:
+        if feature_of(field.type) in version:
             default = () if field.default is NODEFAULT else (field.default,)
             fields.append((field.name, shape_at(field.type, version), *default))
         else:
@@ -120,11 +150,12 @@ def shape_at(shape: Any, version: Version) -> Any:
     return msgspec.defstruct(shape.__name__, fields, bases=(Body,), kw_only=True, namespace=absent)
 
 
-def _feature_of(annotation: Any) -> Feature | None:
+def feature_of(annotation: Any) -> Feature | None:
+    """What `since` has marked a field with."""
     parts = get_args(annotation)
     if get_origin(annotation) is Annotated:
         return next((meta.extra["since"] for meta in parts[1:] if meta.extra), None)
-    return _feature_of(parts[0]) if get_origin(annotation) is Union else None
+    return feature_of(parts[0]) if get_origin(annotation) is Union else None
 
 
 def _number(text: str) -> float:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from placement.api import media
+from placement.api.answers import drop_newer_fields
 from placement.api.bodies import since
 from placement.api.versions import LATEST, OLDEST, Feature, UnknownVersion, Version
 from placement.objects import errors
@@ -118,7 +119,7 @@ def render(
 ) -> None:
     status, code = classify(error, version)
     detail = one_line(str(error)) if status != 500 else f"An internal error occurred. It is logged as {request_id}."
-    body = Error(status, HTTPStatus(status).phrase, detail, request_id, version.shows(Feature.ERROR_CODES, code))
+    body = Error(status, HTTPStatus(status).phrase, detail, request_id, code)
     if isinstance(error, UnknownVersion):
         body.min_version, body.max_version = OLDEST.text, LATEST.text
     elif isinstance(error, NoValidHost):
@@ -127,6 +128,7 @@ def render(
         response.set_headers(error.headers)
     if status == 503:
         response.retry_after = _RETRY_AFTER_SECONDS
+    drop_newer_fields((body,), version)
     response.status = status
     response.content_type, response.data = _in_accepted_type(body, request)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_choice, as_uuid, invalid
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_uuid, invalid
 from placement.api.versions import Feature
 from placement.objects.errors import BadInput, BadQueryValue, MissingQueryValue
 from placement.objects.request import Group, Request, Resources
@@ -16,7 +16,7 @@ MAX_AGGREGATES_PER_GROUP = 1000
 _MAX_AMOUNT = 2**63 - 1
 _RESOURCE = re.compile(r"\s*([^:\s]+)\s*:\s*([+-]?[0-9]{1,30})\s*")
 
-# Sets of which each must give one name, and the forbidden names.
+# The required names, as sets from each of which a provider needs one, and the forbidden names.
 Clauses = tuple[tuple[frozenset[str], ...], frozenset[str]]
 
 RESOURCES = "Amounts, as VCPU:2,MEMORY_MB:4096."
@@ -34,6 +34,7 @@ REQUEST_PARAMETERS = (
         "Whether suffixed groups need different providers. Before 1.101 it is required with two of them.",
         Feature.GRANULAR_GROUPS,
         {"type": "string", "enum": ["none", "isolate"]},
+        repeatable_until=Feature.STRICT_INPUT,
     ),
     Parameter("root_required", "Traits of the host, written as for required.", Feature.ROOT_REQUIRED),
     Parameter(
@@ -43,6 +44,30 @@ REQUEST_PARAMETERS = (
         is_repeatable=True,
     ),
 )
+LIMIT = Parameter(
+    "limit",
+    "The most candidates to return.",
+    Feature.CANDIDATE_LIMIT,
+    {"type": "integer", "minimum": 1},
+    repeatable_until=Feature.STRICT_INPUT,
+)
+CAPACITY_PARAMETERS = (
+    Parameter(
+        "member_of",
+        "Aggregates of the provider or its root: a UUID, in:A,B for any, ! or !in: for none.",
+        is_repeatable=True,
+    ),
+    Parameter(
+        "required", "Traits of the provider itself: A,B for all, !A for none, in:A,B for any.", is_repeatable=True
+    ),
+    Parameter("root_required", "Traits of the provider's host, written as for required."),
+    Parameter("in_tree", IN_TREE, schema=UUID_SCHEMA),
+)
+
+
+def parse_capacity_filters(arguments: Arguments) -> tuple[Group, Group]:
+    """The filters on the provider that has an inventory, and those on its root."""
+    return parse_group(arguments, "", spans_root=True), parse_root_required(arguments)
 
 
 def parse_request(arguments: Arguments) -> Request:
@@ -79,7 +104,7 @@ def parse_group(arguments: Arguments, suffix: str, spans_root: bool) -> Group:
         _resources(arguments, f"resources{suffix}"),
         *_traits(arguments, key, values, takes_any),
         *_aggregates(arguments, f"member_of{suffix}"),
-        arguments.uuid(f"in_tree{suffix}"),
+        arguments.one(f"in_tree{suffix}"),
         spans_root,
     )
 
@@ -148,7 +173,6 @@ def _aggregates(arguments: Arguments, key: str) -> Clauses:
 
 def parse_root_required(arguments: Arguments) -> Group:
     key = "root_required"
-    arguments.one(key)  # refuses a repeat
     required, forbidden = _traits(arguments, key, arguments.all(key), Feature.ANY_ROOT_TRAITS in arguments.version)
     root = Group(required=required, forbidden=forbidden)
     _check_conflicts(root, key, BadQueryValue)
@@ -188,11 +212,10 @@ def _check_conflicts(group: Group, key: str, kind: type[BadInput]) -> None:
 
 
 def _isolate(arguments: Arguments, suffixed_groups: int) -> bool:
-    key = "group_policy"
-    policies = [as_choice(key, value, ["none", "isolate"]) for value in arguments.tolerated_repeats(key)]
-    if not policies and suffixed_groups > 1 and Feature.INTERCHANGEABLE_GROUPS not in arguments.version:
+    policy = arguments.one("group_policy")
+    if not policy and suffixed_groups > 1 and Feature.INTERCHANGEABLE_GROUPS not in arguments.version:
         raise invalid("group_policy (none or isolate) is required with more than one suffixed group.")
-    return suffixed_groups > 1 and policies[:1] != ["none"]
+    return suffixed_groups > 1 and policy != "none"
 
 
 def _at_most(count: int, limit: int, what: str) -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from http import HTTPStatus
 from typing import Any
@@ -35,20 +35,24 @@ _SUFFIX_NOTE = (
 )
 
 
-def show(call: Call) -> Reply:
-    """Describe the latest microversion in OpenAPI 3.1."""
-    return Reply({**document(), "servers": [{"url": call.href("") or "/"}]})
+def with_own_route(others: Sequence[Operation]) -> tuple[Operation, ...]:
+    """The operations, and GET /openapi.json, which describes both them and itself."""
+
+    def show(call: Call) -> Reply:
+        """Describe the latest microversion in OpenAPI 3.1."""
+        return Reply({**described(), "servers": [{"url": call.href("") or "/"}]})
+
+    operations = (*others, Operation("GET", "/openapi.json", show, None, answer=dict, needs_database=False))
+    described = cache(lambda: document(operations))
+    return operations
 
 
-@cache
-def document() -> Json:
-    from placement.api.routes import OPERATIONS  # which needs this module first
-
-    shapes = [Errors, *(shape for op in OPERATIONS for shape in (op.body, op.answer) if shape)]
+def document(operations: Sequence[Operation]) -> Json:
+    shapes = [Errors, *(shape for op in operations for shape in (op.body, op.answer) if shape)]
     described, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(shapes, described, strict=True))
     paths: dict[str, Json] = {}
-    for operation in OPERATIONS:
+    for operation in operations:
         paths.setdefault(operation.path, {})[operation.method.lower()] = _operation(operation, schemas)
     return {
         "openapi": "3.1.0",

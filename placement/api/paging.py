@@ -5,18 +5,18 @@ from urllib.parse import parse_qsl, urlencode
 
 from msgspec import UNSET, Meta, UnsetType
 
-from placement.api.handlers.root import Link
+from placement.api.descriptions import Link
 from placement.api.operation import Call
-from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter, as_positive, invalid
+from placement.api.parameters import UUID_SCHEMA, Arguments, Parameter
 from placement.api.versions import Feature
-from placement.db.records.listing import Page
+from placement.objects.records import Page
 
 NextLinks = Annotated[list[Link], Meta(description="Given while more follows: a link whose rel is next.")]
 
 
 class Paging:
     def __init__(self, default: int | None, most: int, since: Feature | None = None) -> None:
-        self._default, self._most = default, most
+        self._default = default
         self.parameters = (
             Parameter(
                 "limit",
@@ -28,11 +28,7 @@ class Paging:
         )
 
     def page(self, arguments: Arguments) -> Page:
-        text = arguments.one("limit")
-        limit = self._default if text is None else as_positive("limit", text)
-        if limit and limit > self._most:
-            raise invalid(f"limit may be at most {self._most}. Follow the answer's next link for more.")
-        return Page(limit, arguments.uuid("marker"))
+        return Page(arguments.number("limit") or self._default, arguments.one("marker"))
 
 
 def cut(call: Call, page: Page, items: list[Any]) -> tuple[list[Any], list[Link] | UnsetType]:

@@ -1,6 +1,7 @@
 """Every operation. Routing, policy rules and the OpenAPI document all come from this table."""
 
-from placement.api import openapi
+from placement.api import filters, openapi
+from placement.api.descriptions import ResourceProvider
 from placement.api.encoding import Candidates
 from placement.api.handlers import (
     affinity_rules,
@@ -30,9 +31,8 @@ _RP = "placement:resource_providers:"
 _EMPTY = (204,)
 
 # fmt: off
-OPERATIONS = (
+_OPERATIONS = (
     Op("GET", "/", root.show, None, answer=root.Versions, needs_database=False),
-    Op("GET", "/openapi.json", openapi.show, None, answer=dict, needs_database=False),
     Op("GET", "/healthcheck", monitoring.health, None, answer=monitoring.Health, needs_database=False),
     Op("GET", "/metrics", monitoring.scrape, monitoring.METRICS_RULE,
        answer=str, answer_type=monitoring.METRICS_TYPE, needs_database=False),
@@ -40,11 +40,11 @@ OPERATIONS = (
     Op("GET", "/resource_providers", providers.index, _RP + "list",
        parameters=providers.PARAMETERS, answer=providers.ResourceProviders),
     Op("POST", "/resource_providers", providers.create, _RP + "create",
-       body=providers.NewProvider, answer=providers.ResourceProvider),
-    Op("GET", _PROVIDER, providers.show, _RP + "show", answer=providers.ResourceProvider),
+       body=providers.NewProvider, answer=ResourceProvider),
+    Op("GET", _PROVIDER, providers.show, _RP + "show", answer=ResourceProvider),
     Op("DELETE", _PROVIDER, providers.delete, _RP + "delete", statuses=_EMPTY),
     Op("PUT", _PROVIDER, providers.update, _RP + "update",
-       body=providers.ProviderChange, answer=providers.ResourceProvider),
+       body=providers.ProviderChange, answer=ResourceProvider),
 
     Op("GET", _INVENTORIES, inventories.index, _RP + "inventories:list", answer=inventories.Inventories),
     Op("POST", _INVENTORIES, inventories.create, _RP + "inventories:create",
@@ -104,7 +104,7 @@ OPERATIONS = (
        Feature.USAGES, usages.PARAMETERS, answer=usages.ProjectUsages),
 
     Op("GET", "/capacity", overview.capacity, "placement:capacity:show",
-       Feature.BULK_READS, overview.CAPACITY_PARAMETERS, answer=overview.Capacity),
+       Feature.BULK_READS, filters.CAPACITY_PARAMETERS, answer=overview.Capacity),
     Op("GET", "/aggregates", overview.aggregates, "placement:aggregates:list",
        Feature.BULK_READS, answer=overview.Aggregates),
     Op("GET", "/consumers", consumers.index, "placement:consumers:list",
@@ -126,3 +126,4 @@ OPERATIONS = (
        Feature.WORKLOADS, statuses=_EMPTY),
 )
 # fmt: on
+OPERATIONS = openapi.with_own_route(_OPERATIONS)

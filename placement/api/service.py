@@ -5,8 +5,9 @@ import secrets
 from random import Random
 
 from oslo_config import cfg
+from oslo_policy.policy import RuleDefault
 
-from placement.api.auth.policy import Policy
+from placement.api.auth.enforcer import Policy
 from placement.conf import unknown_owner
 from placement.db.admin import schema
 from placement.db.connection.database import Database
@@ -19,12 +20,12 @@ LOG = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, conf: cfg.ConfigOpts, seed: int | None = None) -> None:
+    def __init__(self, conf: cfg.ConfigOpts, rules: list[RuleDefault], seed: int | None = None) -> None:
         self.conf = conf
         self.database = Database.from_options(conf.placement_database)
         self.cache = FleetCache(conf.placement.cached_providers)
         self.scheduler = Scheduler(conf)
-        self.policy = Policy(conf)
+        self.policy = Policy(conf, rules)
         self.unknown_owner = unknown_owner(conf)
         self._seeds = None if seed is None else Random(seed)
         self._is_ready = False

@@ -49,11 +49,11 @@ def _ensure_fleet(connection: Any) -> bool:
         waiting: list[tuple[_Node, str | None]] = [(node, None) for node in _fleet()]
         for number, (node, parent) in enumerate(waiting, 1):
             uuid = f"{_FIRST_HOST[:-12]}{number:012}"
-            providers.create(connection, uuid, node.name, parent)
+            provider = providers.create(connection, uuid, node.name, parent)
             specs = {name: InventorySpec(total) for name, total in node.totals.items()}
-            inventories.replace_all(connection, uuid, specs, None)
-            labels.set_traits(connection, uuid, node.traits, None)
-            labels.set_aggregates(connection, uuid, node.aggregates, None)
+            inventories.replace(connection, provider, inventories.read(connection, uuid), specs)
+            labels.TRAIT.replace(connection, provider, node.traits)
+            labels.AGGREGATE.replace(connection, provider, node.aggregates)
             waiting += [(child, uuid) for child in node.children]
     return bool(providers.roots_of(connection, [_FIRST_HOST]))
 

@@ -1,24 +1,19 @@
 """placement-manage tree, capacity and explain. Each imports what it needs, so other commands start quickly."""
 
-import json
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode
 
-import msgspec
 from oslo_config import cfg
 
-from placement.cmd.command import add_command, current_database
+from placement.cmd.command import add_command
 from placement.db.connection.database import Database
-from placement.objects.errors import BadInput
+from placement.objects.request import Group
 
 _CAPACITY_FILTERS = {
     "member_of": ("AGGREGATES", "Only providers that are, or whose root is, in: UUID, in:A,B or !UUID."),
     "required": ("TRAITS", "Only providers with these traits: A,B for all, !A for none, in:A,B for any."),
     "root_required": ("TRAITS", "Only hosts with these traits, such as '!COMPUTE_STATUS_DISABLED'."),
-    "in_tree": ("UUID", "Only the tree of this provider."),
+    "in_tree": ("NAME_OR_UUID", "Only the tree of this provider."),
 }
 
 
@@ -39,25 +34,23 @@ def add_commands(parsers: Any) -> None:
 
 def tree(conf: cfg.ConfigOpts, arguments: Any) -> int:
     """Draw a host's providers with their use, traits and aggregates, and the pools that it can draw on."""
-    from placement.api.handlers.providers import read_host
-    from placement.cmd import drawing
+    from placement.api.descriptions import Host, expand
+    from placement.cmd import drawing, terminal
+    from placement.services import listing, providers
 
-    with _database(conf) as database:
-        return _show(read_host(database, arguments.provider), drawing.host, arguments.json)
+    with terminal.working(conf) as database:
+        members, pools = listing.tree_and_pools(database, providers.find(database, arguments.provider))
+    return terminal.show(Host(expand(*members), expand(*pools)), drawing.host, arguments.json)
 
 
 def capacity(conf: cfg.ConfigOpts, arguments: Any) -> int:
     """Show the fleet's capacity and use by resource class, as GET /capacity does."""
-    from placement.api.handlers.overview import CAPACITY_PARAMETERS, read_capacity
-    from placement.api.parameters import Arguments
-    from placement.api.versions import LATEST
-    from placement.cmd import drawing
+    from placement.cmd import drawing, terminal
+    from placement.services.capacity import by_class
 
-    given = {name: getattr(arguments, name) or () for name in _CAPACITY_FILTERS}
-    query = urlencode(given, doseq=True, errors="surrogateescape")
-    with _database(conf) as database:
-        answer = read_capacity(database, Arguments(query, CAPACITY_PARAMETERS, LATEST))
-        return _show(answer, drawing.capacity, arguments.json)
+    with terminal.working(conf) as database:
+        answer = {"resources": by_class(database, *_filters(database, arguments))}
+    return terminal.show(answer, drawing.capacity, arguments.json)
 
 
 def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
@@ -68,37 +61,25 @@ def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
     from random import Random
 
     from placement.api.handlers.candidates import PARAMETERS, parse_query
-    from placement.api.parameters import Arguments
     from placement.api.versions import negotiate
-    from placement.cmd import drawing
+    from placement.cmd import drawing, terminal
     from placement.db.search.cache import FleetCache
     from placement.services import search as answering
     from placement.services.scheduler import Scheduler
 
     scheduler, cache = Scheduler(conf), FleetCache(conf.placement.cached_providers)
-    text = arguments.query.strip().rpartition("?")[2]
-    with _database(conf) as database:
-        version = negotiate(f"placement {arguments.microversion.strip() or '?'}")
-        query = parse_query(Arguments(text, PARAMETERS, version), scheduler)
+    version = negotiate(f"placement {arguments.microversion.strip() or '?'}")
+    with terminal.working(conf, "Searching") as database:
+        query = parse_query(terminal.query(database, arguments.query, PARAMETERS, version), scheduler)
         answer = database.snapshot(answering.answer, cache, query, scheduler.quota(1), Random(), True)
-        return _show(answer.explanation, drawing.funnel, arguments.json)
+    assert answer.explanation
+    return terminal.show(answer.explanation, drawing.funnel, arguments.json)
 
 
-@contextmanager
-def _database(conf: cfg.ConfigOpts) -> Iterator[Database]:
-    from placement.api.errors import one_line
+def _filters(database: Database, arguments: Any) -> tuple[Group, Group]:
+    from placement.api.filters import CAPACITY_PARAMETERS, parse_capacity_filters
+    from placement.cmd import terminal
 
-    with current_database(conf) as database:
-        try:
-            yield database
-        except BadInput as error:
-            raise BadInput(one_line(str(error))) from None
-
-
-def _show(answer: Any, draw: Callable[[Any], None], as_json: bool) -> int:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # stop quietly when `head` has seen enough
-    if as_json:
-        print(json.dumps(json.loads(msgspec.json.encode(answer)), indent=2))
-    else:
-        draw(answer)
-    return 0
+    given = {name: getattr(arguments, name) or () for name in _CAPACITY_FILTERS}
+    text = urlencode(given, doseq=True, errors="surrogateescape")
+    return parse_capacity_filters(terminal.query(database, text, CAPACITY_PARAMETERS))

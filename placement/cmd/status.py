@@ -7,7 +7,6 @@ from oslo_config import cfg
 from oslo_upgradecheck import common_checks, upgradecheck
 from oslo_upgradecheck.upgradecheck import Code, Result
 
-from placement.api.auth.policy import Policy
 from placement.cmd.command import add_command, add_group, run, run_subcommand
 from placement.db.admin import schema
 from placement.db.connection.database import Database
@@ -27,7 +26,7 @@ def upgrade_check(conf: cfg.ConfigOpts, _arguments: Any) -> int:
     class Checks(upgradecheck.UpgradeCommands):
         _upgrade_checks = (
             ("Database schema", lambda _: _outcome(schema.require_current, database)),
-            ("Policy file", lambda _: _outcome(Policy, conf)),
+            ("partial(read_policy, defaults=list_rules()) file", lambda _: _outcome(Policy, conf)),
             ("Policy file format", lambda self: common_checks.check_policy_json(self, conf)),
             ("Weighers and selectors", lambda _: _outcome(Scheduler, conf)),
         )

@@ -12,6 +12,7 @@ KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
 # For a statement that cannot be split. They are written into its text, as engines limit its parameters.
 IDS: sa.BindParameter[Any] = sa.bindparam("ids", type_=sa.Integer, expanding=True, literal_execute=True)
 _CHUNK = 2000  # well inside every engine's limit on a statement's parameters
+_NAMED_IN_MESSAGES = 5
 _COMMA: Any = sa.literal_column("','", sa.String)  # given as a value, it would be written in anew for each run
 
 
@@ -45,6 +46,15 @@ def listed(*columns: Any) -> sa.ColumnElement[str]:
 def values_in(text: str | None) -> list[str]:
     """What a `listed` text holds."""
     return text.split(",") if text else []
+
+
+def some_of(connection: sa.Connection, column: sa.ColumnElement[str], *conditions: sa.ColumnElement[bool]) -> str:
+    """For a message: a column's first few values in quotes, and how many more there are. Empty if it has none."""
+    values = sa.select(column).where(*conditions).distinct()
+    first = connection.scalars(values.order_by(column).limit(_NAMED_IN_MESSAGES)).all()
+    count = sa.select(sa.func.count()).select_from(values.subquery())
+    more = connection.execute(count).scalar_one() - len(first) if len(first) == _NAMED_IN_MESSAGES else 0
+    return ", ".join(map(repr, first)) + (f" and {more} more" if more > 0 else "")
 
 
 def _results(

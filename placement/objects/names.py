@@ -11,6 +11,7 @@ POOL_TRAIT = "MISC_SHARES_VIA_AGGREGATE"
 CUSTOM_PREFIX = "CUSTOM_"
 # How a consumer without a type reads.
 UNKNOWN_TYPE = "unknown"
+ALL_TYPES = "all"
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?")
 

@@ -8,7 +8,8 @@ from placement.api.bodies import Body, Uuid, since, uuids_in
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply
 from placement.api.versions import Feature
-from placement.db.records import labels
+from placement.objects.records import Labels
+from placement.services import labels
 
 AggregateList = Annotated[list[Uuid], Meta(description="Before 1.19, this list is the whole body of a PUT.")]
 
@@ -20,7 +21,7 @@ class ProviderAggregates(Body, kw_only=True):
 
 def index(call: Call, uuid: str) -> Reply:
     """List a provider's aggregates."""
-    return _reply(call, call.database.read(labels.AGGREGATE.read, provider_in_path(uuid)))
+    return _reply(labels.aggregates(call.database, provider_in_path(uuid)))
 
 
 def replace_all(call: Call, uuid: str) -> Reply:
@@ -32,9 +33,8 @@ def replace_all(call: Call, uuid: str) -> Reply:
         names, generation = body.aggregates, body.resource_provider_generation or 0
     else:
         names = call.body(list[str])
-    return _reply(call, call.database.write(labels.set_aggregates, uuid, uuids_in(names, "$.aggregates"), generation))
+    return _reply(labels.set_aggregates(call.database, uuid, uuids_in(names, "$.aggregates"), generation))
 
 
-def _reply(call: Call, found: labels.Labels) -> Reply:
-    generation = call.version.shows(Feature.AGGREGATE_GENERATION, found.generation)
-    return Reply(ProviderAggregates(aggregates=found.names, resource_provider_generation=generation))
+def _reply(found: Labels) -> Reply:
+    return Reply(ProviderAggregates(aggregates=found.names, resource_provider_generation=found.generation))

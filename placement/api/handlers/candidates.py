@@ -5,7 +5,7 @@ import logging
 from placement import metrics
 from placement.api.encoding import encode_answer
 from placement.api.errors import one_line
-from placement.api.filters import REQUEST_PARAMETERS, parse_request
+from placement.api.filters import LIMIT, REQUEST_PARAMETERS, parse_request
 from placement.api.operation import Call, Reply
 from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, as_positive
 from placement.api.versions import Feature
@@ -17,7 +17,7 @@ LOG = logging.getLogger(__name__)
 
 PARAMETERS = (
     *REQUEST_PARAMETERS,
-    Parameter("limit", "The most candidates to return.", Feature.CANDIDATE_LIMIT, {"type": "integer", "minimum": 1}),
+    LIMIT,
     Parameter("explain", "Explain the answer even if it is not empty.", Feature.EXPLANATIONS, {"type": "boolean"}),
     Parameter("order", "Rank by spread, pack, random or an installed weigher, before limit.", Feature.SCHEDULING),
     Parameter("replacing", "Count what this consumer holds as free.", Feature.SCHEDULING, UUID_SCHEMA),

@@ -16,7 +16,7 @@ from placement.db.records.consumers import ConsumerFilter, list_consumers
 from placement.objects.names import UNKNOWN_TYPE
 
 _MAX_SECONDS = 999_999_999
-_SECONDS = {"type": "integer", "minimum": 0, "maximum": _MAX_SECONDS}
+_SECONDS = {"type": "integer", "minimum": 0, "maximum": _MAX_SECONDS, "description": "a whole number of seconds"}
 _PAGING = paging.Paging(default=1000, most=10_000)
 
 PARAMETERS = (

@@ -10,9 +10,9 @@ from placement.api.bodies import Body, ClassKey, UpperName, by_class
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.api.versions import Feature, Version
-from placement.db.records import inventories
 from placement.objects.errors import BadInput, InventoryInUse, NotFound, StaleGeneration
 from placement.objects.inventory import MAX_AMOUNT, InventorySpec
+from placement.services import inventories
 
 Unit = Annotated[int, Meta(ge=1, le=MAX_AMOUNT)]
 
@@ -42,7 +42,7 @@ class Inventories(Body, kw_only=True):
 
 def index(call: Call, uuid: str) -> Reply:
     """List a provider's inventories."""
-    found = call.database.read(inventories.read, provider_in_path(uuid))
+    found = inventories.read(call.database, provider_in_path(uuid))
     return Reply(_all(found.generation, found.specs), changed_at=max(found.changed_at.values(), default=None))
 
 
@@ -50,13 +50,13 @@ def replace_all(call: Call, uuid: str) -> Reply:
     """Replace all of a provider's inventories."""
     uuid, body = provider_in_path(uuid), call.body(Inventories)
     specs = specs_of(body, call.version)
-    generation = call.database.write(inventories.replace_all, uuid, specs, body.resource_provider_generation)
+    generation = inventories.replace_all(call.database, uuid, specs, body.resource_provider_generation)
     return Reply(_all(generation, specs))
 
 
 def delete_all(call: Call, uuid: str) -> Reply:
     """Delete all of a provider's inventories."""
-    call.database.write(inventories.replace_all, provider_in_path(uuid), {}, None)
+    inventories.replace_all(call.database, provider_in_path(uuid), {}, None)
     return NO_CONTENT
 
 
@@ -65,13 +65,13 @@ def create(call: Call, uuid: str) -> Reply:
     uuid, body = provider_in_path(uuid), call.body(NewInventory)
     name = body.resource_class
     spec = _spec(name, body, call.version)
-    generation = call.database.write(inventories.add, uuid, name, spec)
+    generation = inventories.add(call.database, uuid, name, spec)
     return Reply(_one(generation, spec), 201, f"/resource_providers/{uuid}/inventories/{name}")
 
 
 def show(call: Call, uuid: str, resource_class: str) -> Reply:
     """Show one inventory."""
-    found = call.database.read(inventories.read, provider_in_path(uuid))
+    found = inventories.read(call.database, provider_in_path(uuid))
     if resource_class not in found.specs:
         raise NotFound(f"No inventory of class {resource_class} for {uuid}.")
     return Reply(_one(found.generation, found.specs[resource_class]), changed_at=found.changed_at[resource_class])
@@ -81,14 +81,14 @@ def update(call: Call, uuid: str, resource_class: str) -> Reply:
     """Replace one inventory."""
     uuid, body = provider_in_path(uuid), call.body(OneInventory)
     spec = _spec(resource_class, body, call.version)
-    generation = call.database.write(inventories.change, uuid, resource_class, spec, body.resource_provider_generation)
+    generation = inventories.change(call.database, uuid, resource_class, spec, body.resource_provider_generation)
     return Reply(_one(generation, spec))
 
 
 def delete(call: Call, uuid: str, resource_class: str) -> Reply:
     """Delete one inventory."""
     try:
-        call.database.write(inventories.delete, provider_in_path(uuid), resource_class)
+        inventories.delete(call.database, provider_in_path(uuid), resource_class)
     except InventoryInUse as error:
         raise StaleGeneration(str(error)) from None  # on this one route, the protocol gives it that code
     return NO_CONTENT

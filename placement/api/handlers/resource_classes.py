@@ -3,11 +3,11 @@
 from msgspec import Struct
 
 from placement.api.bodies import Body, CustomName, convert
-from placement.api.handlers.root import Link
+from placement.api.descriptions import Link
 from placement.api.operation import NO_CONTENT, Call, Reply, latest_change
 from placement.api.versions import Feature
-from placement.db.records.catalog import CLASSES
-from placement.objects.errors import Conflict
+from placement.objects.errors import BadInput, Conflict
+from placement.services.catalog import CLASSES, Names
 
 
 class ClassName(Body):
@@ -25,7 +25,7 @@ class ResourceClasses(Struct):
 
 def index(call: Call) -> Reply:
     """List resource classes."""
-    rows, base = call.database.read(CLASSES.listed), call.href("/resource_classes/")
+    rows, base = CLASSES.listed(call.database), call.href("/resource_classes/")
     classes = ResourceClasses([_describe(base, name) for name, _ in rows])
     return Reply(classes, changed_at=latest_change(rows))
 
@@ -33,7 +33,7 @@ def index(call: Call) -> Reply:
 def create(call: Call) -> Reply:
     """Create a custom resource class."""
     name = call.body(ClassName).name
-    is_new, _ = call.database.write(CLASSES.add, name)
+    is_new, _ = CLASSES.add(call.database, name)
     if not is_new:
         raise Conflict(f"Conflicting resource class already exists: {name}.")
     return Reply(None, 201, f"/resource_classes/{name}")
@@ -41,7 +41,7 @@ def create(call: Call) -> Reply:
 
 def show(call: Call, name: str) -> Reply:
     """Show a resource class."""
-    changed_at = call.database.read(CLASSES.changed_at, name)
+    changed_at = CLASSES.changed_at(call.database, name)
     return Reply(_describe(call.href("/resource_classes/"), name), changed_at=changed_at)
 
 
@@ -52,16 +52,25 @@ def ensure(call: Call, name: str) -> Reply:
     """
     if Feature.IDEMPOTENT_CLASS_PUT not in call.version:
         new_name = call.body(ClassName).name
-        call.database.write(CLASSES.rename, name, new_name)
+        CLASSES.rename(call.database, name, new_name)
         return Reply(_describe(call.href("/resource_classes/"), new_name))
-    is_new, _ = call.database.write(CLASSES.add, convert(name, CustomName, "name"))
+    is_new, _ = CLASSES.add(call.database, custom_name(name, CLASSES))
     return Reply(None, 201 if is_new else 204, f"/resource_classes/{name}")
 
 
 def delete(call: Call, name: str) -> Reply:
     """Delete a custom resource class that no inventory has."""
-    call.database.write(CLASSES.delete, name)
+    CLASSES.delete(call.database, name)
     return NO_CONTENT
+
+
+def custom_name(name: str, catalog: Names) -> str:
+    """nova tries to create any trait that the service lacks, so this is how it meets one that is too new for us."""
+    try:
+        return str(convert(name, CustomName, "name"))
+    except BadInput as error:
+        hint = catalog.upgrade_hint([name])
+        raise BadInput(f"{error}. Only a name that begins CUSTOM_ can be created.{hint}") from None
 
 
 def _describe(base: str, name: str) -> ResourceClass:

@@ -1,14 +1,10 @@
-"""The version document, and the links that other answers carry."""
+"""The version document."""
 
 from msgspec import Struct
 
+from placement.api.descriptions import Link
 from placement.api.operation import Call, Reply
 from placement.api.versions import LATEST, OLDEST
-
-
-class Link(Struct, gc=False):
-    rel: str
-    href: str
 
 
 class VersionEntry(Struct):

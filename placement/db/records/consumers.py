@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec import Struct
 
-from placement.db.records.listing import Page, meets
+from placement.db.records.listing import Page, meets, one_page
 from placement.db.search.predicates import Condition
 from placement.db.tables import allocations, changed_at, consumers, now, providers
 from placement.objects.names import UNKNOWN_TYPE
@@ -28,7 +28,7 @@ class ConsumerFilter(Struct, frozen=True, kw_only=True):
 
 def list_consumers(connection: sa.Connection, wanted: ConsumerFilter, page: Page) -> Sequence[Any]:
     """A row for each allocation, in order of consumer. Each begins: consumer, provider, class, amount."""
-    listed = page.of(sa.select(consumers).where(*_conditions(wanted)), consumers.c.uuid).subquery()
+    listed = one_page(sa.select(consumers).where(*_conditions(wanted)), consumers.c.uuid, page).subquery()
     statement = (
         sa.select(
             listed.c.uuid,

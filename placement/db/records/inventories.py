@@ -1,25 +1,23 @@
 """The inventories of a provider."""
 
-from collections.abc import Collection, Mapping
-from datetime import datetime
+from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
 
 import sqlalchemy as sa
 from more_itertools import map_reduce, sliced
 from msgspec.structs import asdict
 
-from placement.db.bulk import KEYS, run_each, run_for
+from placement.db.bulk import KEYS, run_each, run_for, some_of
 from placement.db.records import providers
 from placement.db.records.catalog import CLASSES
-from placement.db.records.providers import BY_UUID, ProviderRecord
-from placement.db.tables import changed_at, inventories, looks_up, now
+from placement.db.records.providers import BY_UUID
+from placement.db.tables import allocations, changed_at, inventories, looks_up, now
 from placement.db.tables import providers as provider_table
-from placement.objects.errors import BadInput, InventoryInUse, NotFound, StaleGeneration
+from placement.objects.errors import BadInput, InventoryInUse
 from placement.objects.inventory import InventorySpec, Stock
+from placement.objects.records import Inventories, ProviderRecord
+from placement.objects.records import Specs as Specs
 from placement.objects.tree import Usage
-
-Specs = Mapping[str, InventorySpec]
 
 _CLASSES_AT_ONCE = 16
 SPEC_COLUMNS = [inventories.c[name] for name in InventorySpec.__struct_fields__]
@@ -41,13 +39,6 @@ _UPDATE = inventories.update().where(_OWNED, inventories.c.resource_class == sa.
 _DELETE = inventories.delete().where(_OWNED, inventories.c.resource_class.in_(KEYS))
 
 
-class Inventories(NamedTuple):
-    generation: int
-    specs: Specs
-    used: Mapping[str, int]
-    changed_at: Mapping[str, datetime]
-
-
 def read(connection: sa.Connection, uuid: str) -> Inventories:
     rows = providers.rows_of(connection, _OF_PROVIDER, uuid)
     specs, used, times = {}, {}, {}
@@ -57,48 +48,15 @@ def read(connection: sa.Connection, uuid: str) -> Inventories:
     return Inventories(rows[0].generation, specs, used, times)
 
 
-def replace_all(connection: sa.Connection, uuid: str, specs: Specs, generation: int | None) -> int:
-    """Like the writes below, this returns the provider's new generation."""
-    provider = providers.lock(connection, uuid, generation)
-    require_classes(connection, specs)
-    old = read(connection, uuid)
+def replace(connection: sa.Connection, provider: ProviderRecord, old: Inventories, specs: Specs) -> None:
     remove(connection, provider, old, old.specs.keys() - specs.keys())
     store(connection, provider, old, specs)
-    return _advance(connection, provider)
-
-
-def add(connection: sa.Connection, uuid: str, name: str, spec: InventorySpec) -> int:
-    provider = providers.lock(connection, uuid)
-    require_classes(connection, [name])
-    old = read(connection, uuid)
-    if name in old.specs:
-        raise StaleGeneration(f"Update conflict: resource provider {uuid} already has an inventory of {name}.")
-    store(connection, provider, old, {name: spec})
-    return _advance(connection, provider)
-
-
-def change(connection: sa.Connection, uuid: str, name: str, spec: InventorySpec, generation: int) -> int:
-    provider = providers.lock(connection, uuid, generation)
-    old = read(connection, uuid)
-    if name not in old.specs:
-        CLASSES.changed_at(connection, name)  # an unknown class is not found, rather than bad input
-        raise BadInput(f"No inventory of class {name} for {uuid} to update: create it first.")
-    store(connection, provider, old, {name: spec})
-    return _advance(connection, provider)
-
-
-def delete(connection: sa.Connection, uuid: str, name: str) -> int:
-    provider = providers.lock(connection, uuid)
-    old = read(connection, uuid)
-    if name not in old.specs:
-        raise NotFound(f"No inventory of class {name} found for delete on resource provider {uuid}.")
-    remove(connection, provider, old, [name])
-    return _advance(connection, provider)
+    providers.advance_generations(connection, [provider.id])
 
 
 def require_classes(connection: sa.Connection, names: Collection[str]) -> None:
     if unknown := CLASSES.unknown(connection, names):
-        raise BadInput(f"Unknown resource class in inventory: {', '.join(unknown)}.")
+        raise BadInput(f"Unknown resource class in inventory: {', '.join(unknown)}.{CLASSES.upgrade_hint(unknown)}")
 
 
 def store(connection: sa.Connection, provider: ProviderRecord, old: Inventories, specs: Specs) -> None:
@@ -116,8 +74,10 @@ def store(connection: sa.Connection, provider: ProviderRecord, old: Inventories,
 
 def remove(connection: sa.Connection, provider: ProviderRecord, old: Inventories, names: Collection[str]) -> None:
     if in_use := sorted(name for name in names if old.used[name]):
+        held = allocations.c.provider_id == provider.id, allocations.c.resource_class.in_(in_use)
         raise InventoryInUse(
-            f"update conflict: Inventory for '{', '.join(in_use)}' on resource provider '{provider.uuid}' in use."
+            f"update conflict: Inventory for '{', '.join(in_use)}' on resource provider '{provider.uuid}' in use. "
+            f"It is held by {some_of(connection, allocations.c.consumer_uuid, *held)}."
         )
     run_for(connection, _DELETE, names, owner=provider.id)
 
@@ -141,8 +101,3 @@ def _adding_to_used(classes: int) -> sa.Executable:
     amount = sa.case(*((one, sa.bindparam(f"amount_{n}")) for n, one in enumerate(names)), value=name)
     chosen = inventories.update().where(inventories.c.provider_id.in_(KEYS), name.in_(names))
     return chosen.values(used=inventories.c.used + amount)
-
-
-def _advance(connection: sa.Connection, provider: ProviderRecord) -> int:
-    providers.advance_generations(connection, [provider.id])
-    return provider.generation + 1

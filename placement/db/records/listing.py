@@ -2,61 +2,41 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from random import Random
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.db.bulk import IDS
 from placement.db.records.catalog import CLASSES, TRAITS
 from placement.db.records.providers import RECORDS, is_name_taken
-from placement.db.search.anchors import Query, Search
-from placement.db.search.cache import FleetCache
 from placement.db.search.predicates import ANY_TREE, Condition, all_of, conditions, holders_of
 from placement.db.tables import providers
+from placement.objects.records import Listing
+from placement.objects.records import Page as Page
 from placement.objects.request import Group
 
 
-class Page(Struct, frozen=True):
-    """Pages go by UUID, so that the next one can be found even if the marker has been deleted."""
-
-    limit: int | None = None
-    marker: str | None = None
-
-    def of(self, statement: sa.Select[Any], uuid: sa.ColumnElement[str]) -> sa.Select[Any]:
-        """With one row too many, to tell whether more follow."""
-        after = [uuid > self.marker] if self.marker else []
-        return statement.where(*after).order_by(None).order_by(uuid).limit(self.limit and self.limit + 1)
+def one_page(statement: sa.Select[Any], uuid: sa.ColumnElement[str], page: Page) -> sa.Select[Any]:
+    """With one row too many, to tell whether more follow."""
+    after = [uuid > page.marker] if page.marker else []
+    return statement.where(*after).order_by(None).order_by(uuid).limit(page.limit and page.limit + 1)
 
 
-class Listing(Struct, frozen=True):
-    group: Group = Group()
-    name: str | None = None
-    uuid: str | None = None
-    # A search whose anchors are listed too, unless they are pools.
-    or_anchors_of: Query | None = None
-    page: Page = Page()
+def list_providers(connection: sa.Connection, listing: Listing, hosts: Sequence[int] = ()) -> Sequence[Any]:
+    """Rows with the fields of ProviderRecord, oldest provider first unless they are paged.
 
-
-def list_providers(connection: sa.Connection, cache: FleetCache, listing: Listing) -> Sequence[Any]:
-    """Rows with the fields of ProviderRecord, oldest provider first unless they are paged."""
+    `hosts` are the ids of providers that count as meeting the listing's group, whether or not they do alone.
+    """
     group, page = listing.group, listing.page
     CLASSES.require(connection, [name for name, _ in group.resources])
     TRAITS.require(connection, group.traits)
     names = {"name": listing.name and _as_stored(connection, listing.name), "uuid": listing.uuid}
     given = {key: value for key, value in names.items() if value is not None}
-    hosts = _hosts_found(connection, cache, listing.or_anchors_of) if listing.or_anchors_of else []
     statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), tuple(given), bool(hosts))
     if page.limit or page.marker:
-        statement = page.of(statement, providers.c.uuid)
+        statement = one_page(statement, providers.c.uuid, page)
     return connection.execute(statement, {**given, ANY_TREE: group.in_tree, IDS.key: hosts}).all()
-
-
-def _hosts_found(connection: sa.Connection, cache: FleetCache, query: Query) -> list[int]:
-    reaches = Search(connection, cache, query, Random()).reaches()
-    return [reach.tree.id for reach in reaches if reach.patterns.exist and not reach.tree.root.is_pool]
 
 
 def _as_stored(connection: sa.Connection, name: str) -> str:

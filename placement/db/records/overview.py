@@ -1,27 +1,21 @@
 """The fleet at a glance. No read takes more statements for a larger fleet."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Annotated, Any
+from typing import Any
 
 import sqlalchemy as sa
-from msgspec import Meta, Struct
 
 from placement.db.bulk import IDS, values_in
 from placement.db.records.catalog import TRAITS
 from placement.db.records.inventories import SPEC_COLUMNS
 from placement.db.records.labels import AGGREGATE, TRAIT
-from placement.db.records.listing import Listing, list_providers
-from placement.db.search.cache import FleetCache
 from placement.db.search.predicates import all_of, conditions
 from placement.db.tables import inventories, provider_aggregates, providers
-from placement.objects.errors import NotFound
 from placement.objects.inventory import InventorySpec, Stock
-from placement.objects.names import POOL_TRAIT, canonical_uuid
-from placement.objects.request import Group, union
-
-# By name of part, such as "traits", its value for each provider's id.
-Parts = dict[str, Mapping[int, Any]]
+from placement.objects.records import ClassCapacity as ClassCapacity
+from placement.objects.records import Parts
+from placement.objects.request import Group
 
 _INVENTORIES = sa.select(*inventories.c["provider_id", "resource_class", "used"], *SPEC_COLUMNS).where(
     inventories.c.provider_id.in_(IDS)
@@ -36,19 +30,8 @@ _AGGREGATES = (
     .group_by(_member.aggregate)
     .order_by(_member.aggregate)
 )
-PARTS = ("inventories", "usages", *_LABELS)
 # Capacities are summed in two halves, as a few of the largest would overflow SQLite's integers.
 _LOW_BITS = 31
-
-
-class ClassCapacity(Struct, gc=False):
-    capacity: Annotated[int, Meta(description="The sum of (total - reserved) * allocation_ratio.")]
-    used: int
-    free: Annotated[int, Meta(description="What is left. An overfull provider counts as 0.")]
-    largest_free: Annotated[
-        int, Meta(description="The largest amount that one provider would grant, within its unit limits.")
-    ]
-    providers: Annotated[int, Meta(description="How many providers have this class.")]
 
 
 def capacity(connection: sa.Connection, group: Group, root: Group) -> dict[str, ClassCapacity]:
@@ -94,12 +77,7 @@ def aggregates(connection: sa.Connection) -> Sequence[Any]:
     return connection.execute(_AGGREGATES).all()
 
 
-def expanded(
-    connection: sa.Connection, fleet: FleetCache, listing: Listing, names: Collection[str]
-) -> tuple[Sequence[Any], Parts]:
-    """A listing's rows, and these parts of each provider."""
-    rows = list_providers(connection, fleet, listing)
-    ids = [row.id for row in rows]
+def parts_of(connection: sa.Connection, ids: Sequence[int], names: Collection[str]) -> Parts:
     parts: Parts = {}
     if "inventories" in names or "usages" in names:
         specs: dict[int, dict[str, InventorySpec]] = {key: {} for key in ids}
@@ -110,20 +88,4 @@ def expanded(
     names_in = cache(lambda text: sorted(values_in(text)))  # most hosts have the same ones
     for name in _LABELS.keys() & names:
         parts[name] = {key: names_in(text) for key, text in connection.execute(_LABELS[name], {IDS.key: ids}).all()}
-    return rows, {name: parts[name] for name in names}
-
-
-def tree_and_pools(connection: sa.Connection, name_or_uuid: str) -> list[tuple[Sequence[Any], Parts]]:
-    """In full: the tree of this provider, and the pools of other trees that are in its aggregates."""
-    fleet, uuid = FleetCache(0), canonical_uuid(name_or_uuid)
-    readings = [*([Listing(uuid=uuid)] if uuid else []), Listing(name=name_or_uuid)]
-    named = next((row for one in readings for row in list_providers(connection, fleet, one)), None)
-    if named is None:
-        raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}. Letter case matters.")
-    members, parts = expanded(connection, fleet, Listing(Group(in_tree=named.uuid)), PARTS)
-    links = union(parts["aggregates"].values())
-    if not links:
-        return [(members, parts), ([], {})]
-    linked = Group(required=(frozenset([POOL_TRAIT]),), member_of=(links,), spans_root=False)
-    pools, pool_parts = expanded(connection, fleet, Listing(linked), PARTS)
-    return [(members, parts), ([pool for pool in pools if pool.root_id != named.root_id], pool_parts)]
+    return {name: parts[name] for name in names}

@@ -1,13 +1,12 @@
 """Resource providers, and their place in a tree."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from msgspec import UNSET, UnsetType
 
-from placement.db.bulk import KEYS, rows_for, run_for
+from placement.db.bulk import KEYS, rows_for, run_for, some_of
 from placement.db.records.locks import confirm_locked, lock_trees, new_tree, revise_sections
 from placement.db.tables import (
     allocations,
@@ -22,24 +21,14 @@ from placement.db.tables import (
 from placement.objects.errors import (
     BadInput,
     DuplicateProvider,
-    NotFound,
     ProviderHasChildren,
     ProviderInUse,
     StaleGeneration,
 )
+from placement.objects.records import ProviderRecord as ProviderRecord
+from placement.objects.records import provider_not_found
 
 MAX_DEPTH = 64
-
-
-class ProviderRecord(NamedTuple):
-    id: int
-    uuid: str
-    name: str
-    generation: int
-    root_id: int
-    parent_uuid: str | None
-    root_uuid: str
-    changed_at: datetime
 
 
 _relative = providers.alias("relative")
@@ -62,11 +51,12 @@ _ONE = RECORDS.where(BY_UUID)
 _SEVERAL = RECORDS.where(providers.c.uuid.in_(KEYS))
 _ROOTS = sa.select(providers.c.root_id).where(providers.c.uuid.in_(KEYS))
 _CHANGE = providers.update().where(providers.c.id.in_(KEYS))
+_DELETE = providers.delete().where(providers.c.id.in_(KEYS))
+_DELETE_TREES = trees.delete().where(trees.c.root_id.in_(KEYS))
+_DELETE_PARTS = [
+    table.delete().where(table.c.provider_id.in_(KEYS)) for table in (inventories, provider_traits, provider_aggregates)
+]
 _ADVANCE = _CHANGE.values(generation=providers.c.generation + sa.bindparam("steps"))
-
-
-def not_found(uuid: str) -> NotFound:
-    return NotFound(f"No resource provider with uuid {uuid} found.")
 
 
 def get(connection: sa.Connection, uuid: str) -> ProviderRecord:
@@ -76,7 +66,8 @@ def get(connection: sa.Connection, uuid: str) -> ProviderRecord:
 def find(connection: sa.Connection, uuid: str | None, name: str) -> list[ProviderRecord]:
     """The provider with this UUID, or else the one with this name."""
     for match in (providers.c.uuid == uuid, providers.c.name == name, providers.c.name == name.strip()):
-        if rows := connection.execute(RECORDS.where(match)).all():
+        rows: Sequence[Any] = connection.execute(RECORDS.where(match)).all()
+        if rows:
             return [ProviderRecord(*row) for row in rows]
     return []
 
@@ -93,7 +84,7 @@ def rows_of(connection: sa.Connection, statement: sa.Executable, uuid: str) -> S
     """The rows of a statement that selects BY_UUID, and gives at least one if the provider exists."""
     rows = connection.execute(statement, {"provider": uuid}).all()
     if not rows:
-        raise not_found(uuid)
+        raise provider_not_found(uuid)
     return rows
 
 
@@ -116,7 +107,7 @@ def read_locked(connection: sa.Connection, uuids: Sequence[str], locked: frozens
 def lock(connection: sa.Connection, uuid: str, generation: int | None = None) -> ProviderRecord:
     provider = lock_all(connection, [uuid]).get(uuid)
     if provider is None:
-        raise not_found(uuid)
+        raise provider_not_found(uuid)
     check_generation(provider, generation)
     return provider
 
@@ -148,16 +139,17 @@ def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | N
     new_id = connection.execute(providers.insert(), values | place).inserted_primary_key[0]  # type: ignore[index]
     if not parent:
         run_for(connection, _CHANGE, [new_id], root_id=new_id)
-        _plant_tree(connection, new_id)
+        _add_tree(connection, new_id)
     return get(connection, uuid)
 
 
 def update(
     connection: sa.Connection, uuid: str, name: str, parent_uuid: str | UnsetType | None, may_reparent: bool
-) -> ProviderRecord:
+) -> tuple[ProviderRecord, ProviderRecord]:
+    """Returns the provider as it was, and as it is now."""
     found = lock_all(connection, [uuid, parent_uuid] if parent_uuid else [uuid])
     if (provider := found.get(uuid)) is None:
-        raise not_found(uuid)
+        raise provider_not_found(uuid)
     if parent_uuid is not UNSET and parent_uuid != provider.parent_uuid:
         parent = _parent_among(found, parent_uuid) if parent_uuid else None
         if provider.parent_uuid and not may_reparent:
@@ -167,19 +159,28 @@ def update(
         if is_name_taken(connection, name):
             raise _duplicate(f"name: {name}")
         run_for(connection, _CHANGE, [provider.id], name=name, updated_at=now())
-    return get(connection, uuid)
+    return provider, get(connection, uuid)
 
 
-def delete(connection: sa.Connection, uuid: str) -> None:
-    provider = lock(connection, uuid)
-    if connection.scalar(sa.select(sa.exists().where(providers.c.parent_id == provider.id))):
-        raise ProviderHasChildren(f"Unable to delete parent resource provider {uuid}: it has child providers.")
-    if connection.scalar(sa.select(sa.exists().where(allocations.c.provider_id == provider.id))):
-        raise ProviderInUse(f"Unable to delete resource provider {uuid}: it has allocations.")
-    for table in (inventories, provider_traits, provider_aggregates):
-        connection.execute(table.delete().where(table.c.provider_id == provider.id))
-    _fell_tree(connection, provider.id)
-    connection.execute(providers.delete().where(providers.c.id == provider.id))
+def require_unused(connection: sa.Connection, provider: ProviderRecord) -> None:
+    if children := some_of(connection, providers.c.name, providers.c.parent_id == provider.id):
+        raise ProviderHasChildren(
+            f"Unable to delete parent resource provider {provider.uuid}: it has child providers: {children}."
+        )
+    if holders := some_of(connection, allocations.c.consumer_uuid, allocations.c.provider_id == provider.id):
+        raise ProviderInUse(
+            f"Unable to delete resource provider {provider.uuid}: it has allocations, held by {holders}."
+        )
+
+
+def delete(connection: sa.Connection, ids: Sequence[int]) -> None:
+    """Their trees must be locked, and they must have no allocations, and no children but each other."""
+    for statement in _DELETE_PARTS:
+        run_for(connection, statement, ids)
+    run_for(connection, _DELETE_TREES, ids)
+    if len(ids) > 1:  # MariaDB checks each row as it goes, and would refuse a parent that comes before its child
+        run_for(connection, _CHANGE, ids, parent_id=None)
+    run_for(connection, _DELETE, ids)
 
 
 def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderRecord | None) -> None:
@@ -195,18 +196,14 @@ def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderR
     run_for(connection, _CHANGE, subtree, root_id=root_id, updated_at=now())
     run_for(connection, _CHANGE, [provider.id], parent_id=parent and parent.id)
     if parent:
-        _fell_tree(connection, provider.id)
+        run_for(connection, _DELETE_TREES, [provider.id])
     else:
-        _plant_tree(connection, provider.id)
+        _add_tree(connection, provider.id)
 
 
-def _plant_tree(connection: sa.Connection, root_id: int) -> None:
+def _add_tree(connection: sa.Connection, root_id: int) -> None:
     revise_sections(connection, [root_id])
     connection.execute(trees.insert(), new_tree(root_id))
-
-
-def _fell_tree(connection: sa.Connection, root_id: int) -> None:
-    connection.execute(trees.delete().where(trees.c.root_id == root_id))
 
 
 def _parent_among(found: dict[str, ProviderRecord], uuid: str) -> ProviderRecord:
