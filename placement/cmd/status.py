@@ -1,12 +1,15 @@
 """placement-status: whether this release can run on the configured database and policy."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from oslo_config import cfg
 from oslo_upgradecheck import common_checks, upgradecheck
 from oslo_upgradecheck.upgradecheck import Code, Result
 
+from placement.api.auth.enforcer import read_policy
+from placement.api.auth.policy import list_rules
 from placement.cmd.command import add_command, add_group, run, run_subcommand
 from placement.db.admin import schema
 from placement.db.connection.database import Database
@@ -26,7 +29,7 @@ def upgrade_check(conf: cfg.ConfigOpts, _arguments: Any) -> int:
     class Checks(upgradecheck.UpgradeCommands):
         _upgrade_checks = (
             ("Database schema", lambda _: _outcome(schema.require_current, database)),
-            ("partial(read_policy, defaults=list_rules()) file", lambda _: _outcome(Policy, conf)),
+            ("Policy file", lambda _: _outcome(partial(read_policy, conf), list_rules())),
             ("Policy file format", lambda self: common_checks.check_policy_json(self, conf)),
             ("Weighers and selectors", lambda _: _outcome(Scheduler, conf)),
         )
