@@ -69,6 +69,14 @@ def _provider_and_root() -> list[sa.schema.SchemaItem]:
     ]
 
 
+def _membership() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("workload", ExactText(255)),
+        sa.Column("from_flavor", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("server_group", ExactText(36)),
+    ]
+
+
 resource_classes = sa.Table(
     "resource_classes",
     metadata,
@@ -159,15 +167,28 @@ consumers = sa.Table(
     sa.Column("project_id", ExactText(255), nullable=False),
     sa.Column("user_id", ExactText(255), nullable=False),
     sa.Column("consumer_type", ExactText(255)),
-    sa.Column("workload", ExactText(255)),
+    *_membership(),
     # The consumer whose allocations and workload this one took over, as in nova's moves.
     sa.Column("stands_in_for", ExactText(36)),
+    # The root that it has taken while it still holds its old one, as in an evacuation.
+    sa.Column("moving_to", sa.Integer),
     sa.Column("generation", sa.BigInteger, nullable=False),
     *_times(),
     # Most are null, and SQLite would take an index that held them for useless.
-    sa.Index(None, "workload", sqlite_where=sa.text("workload IS NOT NULL")),
-    sa.Index(None, "stands_in_for", sqlite_where=sa.text("stands_in_for IS NOT NULL")),
+    *(
+        sa.Index(None, column, sqlite_where=sa.text(f"{column} IS NOT NULL"))
+        for column in ("workload", "server_group", "stands_in_for", "moving_to")
+    ),
     sa.Index(None, "project_id", "user_id"),
+)
+
+# What a consumer that holds nothing gets back when it claims again.
+kept_workloads = sa.Table(
+    "kept_workloads",
+    metadata,
+    sa.Column("consumer_uuid", ExactText(36), primary_key=True),
+    *_membership(),
+    sa.Column("released_at", sa.DateTime, nullable=False, index=True),
 )
 
 allocations = sa.Table(
@@ -196,7 +217,24 @@ affinity_rules = sa.Table(
     sa.Column("second_workload", ExactText(255), nullable=False, index=True),
     sa.Column("policy", ExactText(32), nullable=False),
     sa.Column("weight", sa.Double, nullable=False),
-    # Claims under a hard affinity rule queue on this, since they may share no tree.
+    sa.Column("scope", ExactText(255)),
+    sa.Column("max_together", sa.Integer, nullable=False, server_default="1"),
+    # Claims under a hard rule that looks beyond their own host queue on this, since they may share no tree.
     sa.Column("revision", sa.BigInteger, nullable=False),
     *_times(),
+)
+
+scopes = sa.Table(
+    "scopes",
+    metadata,
+    sa.Column("name", ExactText(255), primary_key=True),
+    # Replaced by any write of the scope, or of a rule that uses it. Workers keep its aggregates while it stands.
+    sa.Column("revision", sa.BigInteger, nullable=False),
+)
+
+scope_aggregates = sa.Table(
+    "scope_aggregates",
+    metadata,
+    sa.Column("scope", ExactText(255), sa.ForeignKey("scopes.name"), primary_key=True),
+    sa.Column("aggregate", ExactText(36), primary_key=True),
 )
