@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from placement.cmd import check, fleet, schema, transfer
+from placement.cmd import check, fleet, label, schema, transfer
 from placement.cmd.command import add_group, run, run_subcommand
 
 
@@ -13,6 +13,7 @@ def _add_commands(parsers: Any) -> None:
     check.add_commands(database)
     transfer.add_commands(database)
     fleet.add_commands(parsers)
+    label.add_commands(parsers)
 
 
 def main() -> None:
