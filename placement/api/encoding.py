@@ -11,7 +11,7 @@ from placement.api.versions import Feature, Version
 from placement.objects.explain.explanation import Explanation
 from placement.objects.search.candidates import Candidate
 from placement.objects.search.demand import Demand
-from placement.objects.search.patterns import Pattern
+from placement.objects.search.solutions import Solution
 from placement.objects.tree import Provider, Tree
 
 _encode = msgspec.json.Encoder().encode
@@ -46,7 +46,7 @@ class Candidates(Struct):
     truncated: Annotated[bool, since(Feature.EXPLANATIONS, "Given when the cap cut the answer.")] | UnsetType = UNSET
 
 
-def allocation_request(demand: Demand, pattern: Pattern, uuids: Mapping[int, str]) -> AllocationRequest:
+def allocation_request(demand: Demand, pattern: Solution, uuids: Mapping[int, str]) -> AllocationRequest:
     allocations: dict[str, Amounts] = {}
     for place, name, amount in pattern.takes:
         if uuids[place] in allocations:
@@ -90,7 +90,7 @@ def _with_commas(items: list[bytes]) -> list[bytes]:
 
 
 def _requests(found: Sequence[Candidate], version: Version) -> list[bytes]:
-    templates: dict[Pattern, tuple[list[str], list[int]]] = {}
+    templates: dict[Solution, tuple[list[str], list[int]]] = {}
     texts = []
     shows_score = Feature.SCHEDULING in version
     for candidate in found:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from placement.objects.search.patterns import MOST_WEIGHED
+from placement.objects.scheduling.ranking import MOST_WEIGHED
 from tests.scheduling.scheduler import ONE
 from tests.support.client import amounts_of, uuid_of
 

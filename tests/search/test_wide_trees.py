@@ -96,8 +96,8 @@ def test_a_search_that_wastes_more_steps_than_allowed_is_refused(make_sqlite_cli
     host = client.provider("host")
     for n in range(5):
         client.provider(f"device-{n}", {"PGPU": 21 + 2 * n}, parent=host)
-    # Even amounts leave a unit over on each odd device: 122 of the 125 units cannot be had.
-    amounts = [4, 6, 8, 10, 12, 14, 16, 16, 18, 18]
+    # Even amounts leave a unit over on each odd device, and only one amount is odd: 123 of the 125 cannot be had.
+    amounts = [1, 4, 6, 8, 10, 12, 14, 16, 16, 18, 18]
     query = "&".join(f"resources{n}=PGPU:{amount}" for n, amount in enumerate(amounts, 1)) + "&group_policy=none"
     assert client.candidates(query) == []
 

@@ -12,9 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.inventory import fits
-from placement.objects.scheduling.ranking import Ranker, sort_by_rank
+from placement.objects.scheduling.ranking import MOST_WEIGHED, Ranker, sort_by_rank
 from placement.objects.search.candidates import Candidate
-from placement.objects.search.patterns import MOST_WEIGHED
 from placement.objects.tree import Anchor, Pools, Provider, Tree
 
 

@@ -1,8 +1,7 @@
 """Ranking: soft affinity rules first, then the weighers' score."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -10,8 +9,9 @@ from msgspec.structs import replace
 from placement.objects.scheduling.affinity import Affinity
 from placement.objects.scheduling.weighers import Context, Weigher
 from placement.objects.search.candidates import Candidate, Matcher, Reach
-from placement.objects.search.patterns import MOST_WEIGHED, Pattern
+from placement.objects.search.solutions import Solution
 
+MOST_WEIGHED = 100
 _score, _standing = attrgetter("score"), attrgetter("standing")
 
 
@@ -28,7 +28,7 @@ class Ranker:
     ) -> None:
         self.matcher, self.weighers, self.context, self.affinity = matcher, weighers, context, affinity
 
-    def weigh(self, reach: Reach, pattern: Pattern) -> Candidate:
+    def weigh(self, reach: Reach, pattern: Solution) -> Candidate:
         candidate = Candidate(reach, pattern)
         score = 0.0
         for weigher, weight in self.weighers:
@@ -40,21 +40,7 @@ class Ranker:
 
     def best_of(self, reach: Reach) -> list[Candidate]:
         """An anchor's leading candidates, best first."""
-        leading = reach.patterns.leading
-        if len(leading) == 1:
-            return [self.weigh(reach, leading[0])]
-        if len(leading) <= MOST_WEIGHED:
-            return self._weigh_leading(reach)
-        # Too many to weigh them all. Begin with the providers that score best by themselves, and try both
-        # putting groups together and, if they can share a provider, keeping them apart.
-        ways = [False] if self.matcher.demand.request.isolate else [False, True]
-        attempts = [
-            self._weigh_leading(one) for one in self.matcher.reordered(reach, partial(self._score_alone, reach), ways)
-        ]
-        return max(attempts, key=lambda weighed: (weighed[0].standing, weighed[0].score))
-
-    def _weigh_leading(self, reach: Reach) -> list[Candidate]:
-        weighed = [self.weigh(reach, pattern) for pattern in reach.patterns.leading]
+        weighed = [self.weigh(reach, pattern) for pattern in _leading(reach)]
         sort_by_rank(weighed)
         return weighed
 
@@ -83,14 +69,11 @@ class Ranker:
             yield iter([head]) if first is None else chain(first, self._beyond_leading(head.reach))
 
     def _beyond_leading(self, reach: Reach) -> Iterator[Candidate]:
-        for pattern in islice(reach.patterns, len(reach.patterns.leading), None):
+        for pattern in islice(reach.patterns, len(_leading(reach)), None):
             candidate = self.weigh(reach, pattern)
             if pattern.names_host or self.matcher.is_new(candidate):
                 yield candidate
 
-    def _score_alone(self, reach: Reach, place: int) -> float:
-        for bundle, options in zip(self.matcher.demand.bundles, reach.patterns.puzzle.options, strict=True):
-            if options >> place & 1 and bundle.group.resources:
-                takes = tuple((place, name, amount) for name, amount in bundle.group.resources)
-                return self.weigh(reach, Pattern(((place,),), takes)).score or 0.0
-        return 0.0
+
+def _leading(reach: Reach) -> list[Solution]:
+    return list(takewhile(lambda one: not one.is_rearrangement, islice(reach.patterns, MOST_WEIGHED + 1)))

@@ -1,16 +1,15 @@
 """From an anchor to its candidates."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from placement.objects.inventory import Stock
 from placement.objects.request import Request, union
 from placement.objects.search.budget import Budget
 from placement.objects.search.demand import Demand
-from placement.objects.search.patterns import Pattern, Patterns
 from placement.objects.search.puzzle import Puzzle, meets, pose
+from placement.objects.search.solutions import Solution, Solutions
 from placement.objects.tree import Pools, Provider, Tree, Usage
 
 
@@ -20,7 +19,7 @@ class Reach(Struct, eq=False, gc=False):
     tree: Tree
     pools: Pools
     providers: Sequence[Provider]
-    patterns: Patterns
+    patterns: Solutions
     pools_only: bool
 
     def tree_of(self, provider: Provider) -> Tree:
@@ -31,7 +30,7 @@ class Candidate(Struct, eq=False, gc=False):
     """One way to meet a request. Weighers and selectors are given these."""
 
     reach: Reach
-    pattern: Pattern
+    pattern: Solution
     score: float | None = None
     # Under soft affinity rules: whether the host is free of conflicts, and its attraction less its conflicts.
     standing: tuple[bool, float] = (True, 0.0)
@@ -85,8 +84,8 @@ class Matcher:
         self._aggregates = union(group.aggregates for group in request.groups)
         self._named = {group.in_tree for group in request.groups if group.in_tree}
         self._has_filters = bool(self._traits or self._aggregates or self._named)
-        self._by_puzzle: dict[tuple[Puzzle, bool], Patterns] = {}
-        self._by_profile: dict[Hashable, tuple[Patterns, list[int] | None]] = {}
+        self._by_puzzle: dict[Puzzle, Solutions] = {}
+        self._by_profile: dict[Hashable, tuple[Solutions, list[int] | None]] = {}
         self._pool_profiles: dict[Pools, int] = {}
         self._pool_kinds: dict[Hashable, int] = {}
         self._pool_candidates_seen: set[Hashable] = set()
@@ -100,18 +99,12 @@ class Matcher:
         known = self._by_profile.get(profile)
         if known is None:
             puzzle, useful = self._pose(tree, pools, providers, pools_only)
-            patterns = self._patterns(puzzle, apart_first=False)
+            patterns = self._patterns(puzzle)
             known = self._by_profile[profile] = patterns, useful if len(useful) < len(providers) else None
         patterns, places = known
         if places is not None:
             providers = [providers[place] for place in places]
         return Reach(tree, pools, providers, patterns, pools_only)
-
-    def reordered(self, reach: Reach, key: Callable[[int], float], apart_first: Iterable[bool]) -> list[Reach]:
-        """The same candidates, found starting from the providers whose number has the highest key, each way."""
-        providers = [reach.providers[place] for place in sorted(range(len(reach.providers)), key=key, reverse=True)]
-        puzzle, _ = self._pose(reach.tree, reach.pools, providers, reach.pools_only)
-        return [replace(reach, providers=providers, patterns=self._patterns(puzzle, way)) for way in apart_first]
 
     def candidates(self, reach: Reach) -> Iterator[Candidate]:
         for pattern in reach.patterns:
@@ -129,7 +122,6 @@ class Matcher:
         else:
             identity = frozenset((provider.id, name, amount) for provider, name, amount in candidate.takes)
         if identity in self._pool_candidates_seen:
-            self._budget.spend(1)
             return False
         self._pool_candidates_seen.add(identity)
         return True
@@ -138,12 +130,13 @@ class Matcher:
         self, tree: Tree, pools: Pools, providers: Sequence[Provider], pools_only: bool
     ) -> tuple[Puzzle, list[int]]:
         is_anchor = meets(tree.root, tree, self.demand.anchor)
-        return pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees}, pools_only)
+        can_give = (lambda provider, _: provider.is_pool) if pools_only else None
+        return pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees}, can_give)
 
-    def _patterns(self, puzzle: Puzzle, apart_first: bool) -> Patterns:
-        if (puzzle, apart_first) not in self._by_puzzle:
-            self._by_puzzle[puzzle, apart_first] = Patterns(self.demand, puzzle, self._budget, apart_first)
-        return self._by_puzzle[puzzle, apart_first]
+    def _patterns(self, puzzle: Puzzle) -> Solutions:
+        if puzzle not in self._by_puzzle:
+            self._by_puzzle[puzzle] = Solutions(self.demand, puzzle, self._budget)
+        return self._by_puzzle[puzzle]
 
     def _profile(self, tree: Tree, context: Hashable) -> Hashable:
         """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle.

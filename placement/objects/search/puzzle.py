@@ -3,14 +3,17 @@
 Providers are numbered, and a set of them is a bit mask.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from placement.objects.inventory import fits
 from placement.objects.request import Group
-from placement.objects.search.demand import Demand
+from placement.objects.search.demand import Demand, usable
 from placement.objects.tree import Provider, Tree
+
+# Whether a provider is allowed to give a class.
+CanGive = Callable[[Provider, str], bool]
 
 
 class Puzzle(Struct, frozen=True):
@@ -33,6 +36,17 @@ def members(providers: int) -> Iterator[int]:
         providers ^= lowest
 
 
+def subtrees_of(puzzle: Puzzle) -> list[int]:
+    """For each provider, itself and all below it."""
+    subtrees = [0] * len(puzzle.parents)
+    for provider in range(len(subtrees)):
+        ancestor: int | None = provider
+        while ancestor is not None:
+            subtrees[ancestor] |= 1 << provider
+            ancestor = puzzle.parents[ancestor]
+    return subtrees
+
+
 def meets(provider: Provider, tree: Tree, group: Group) -> bool:
     """Whether this provider alone can meet the group."""
     for name, amount in group.resources:
@@ -49,25 +63,29 @@ def meets(provider: Provider, tree: Tree, group: Group) -> bool:
 
 
 def pose(
-    demand: Demand, providers: Sequence[Provider], trees: Mapping[int, Tree], pools_only: bool
+    demand: Demand, providers: Sequence[Provider], trees: Mapping[int, Tree], can_give: CanGive | None = None
 ) -> tuple[Puzzle, list[int]]:
     """The puzzle over those providers that are of some use, and their positions among the ones given."""
 
     def can_serve(provider: Provider, group: Group) -> bool:
-        is_barred = pools_only and group.resources and not provider.is_pool
-        return not is_barred and meets(provider, trees[provider.root_id], group)
+        return meets(provider, trees[provider.root_id], group) and (
+            can_give is None or all(can_give(provider, name) for name, _ in group.resources)
+        )
 
-    serves = [[can_serve(provider, bundle.group) for bundle in demand.bundles] for provider in providers]
+    def rooms(name: str, most: int) -> tuple[int, ...]:
+        # Room that no combination of groups could fill is left out, so that more hosts pose the same puzzle.
+        free = (max(0, min(p.inventories[name].room, most)) if name in p.inventories else 0 for p in useful)
+        return tuple(usable(free, demand.amounts[name]))
+
+    serves = [[can_serve(provider, group) for group in demand.kinds] for provider in providers]
     places = [place for place, row in enumerate(serves) if any(row)]
     useful = [providers[place] for place in places]
+    options = [mask(serves[place][kind] for place in places) for kind in range(len(demand.kinds))]
     request = demand.request
     tree_ids = [provider.root_id for provider in useful]
     puzzle = Puzzle(
-        options=tuple(mask(serves[place][n] for place in places) for n in range(len(demand.bundles))),
-        rooms=tuple(
-            tuple(max(0, min(p.inventories[name].room, most)) if name in p.inventories else 0 for p in useful)
-            for name, most in demand.most.items()
-        ),
+        options=tuple(options[bundle.kind] for bundle in demand.bundles),
+        rooms=tuple(rooms(name, most) for name, most in demand.most.items()),
         trait_holders=tuple(mask(any_of & p.traits for p in useful) for any_of in demand.shared_traits),
         parents=_nearest_ancestors(useful, trees) if request.same_subtree else (None,) * len(useful),
         trees=tuple(map(tree_ids.index, tree_ids)) if request.one_provider_per_tree else (0,) * len(useful),
