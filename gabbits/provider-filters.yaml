@@ -65,8 +65,13 @@ tests:
     response_json_paths:
       $.resource_providers[*].uuid: *other
 
-  - name: a name is matched whole and by case
+  - name: a name is matched in any letter case
     GET: /resource_providers?name=SMALL
+    response_json_paths:
+      $.resource_providers[*].name: small
+
+  - name: but only whole
+    GET: /resource_providers?name=smal
     response_json_paths:
       $.resource_providers: []
 

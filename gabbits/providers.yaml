@@ -101,11 +101,12 @@ tests:
       $.errors[0].code: placement.duplicate_name
       $.errors[0].detail: /^(?!.*Conflicting resource provider name:).*11111111-1111-1111-1111-111111111111/
 
-  - name: names differ by letter case
+  - name: a name is taken in every letter case
     POST: /resource_providers
     data: {name: HOST}
+    status: 409
 
-  - name: and by a trailing space
+  - name: names differ by a trailing space
     POST: /resource_providers
     data: {name: "host "}
 

@@ -98,6 +98,12 @@ providers = sa.Table(
     # A root names itself. There is no foreign key, as MariaDB could then neither insert nor delete a root.
     sa.Column("root_id", sa.Integer, nullable=False, index=True),
     *_times(),
+    # The name after Python's casefold(), which can make it three times as long.
+    sa.Column("folded_name", ExactText(600), nullable=False, server_default=""),
+    # 0, so that the index refuses a new name that differs from another only in letter case. Where such twins were
+    # imported, or stored before that rule, each but the first has its id here.
+    sa.Column("twin", sa.Integer, nullable=False, server_default="0"),
+    sa.Index(None, "folded_name", "twin", unique=True),
     sa.UniqueConstraint("id", "root_id"),
 )
 

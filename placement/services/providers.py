@@ -12,12 +12,15 @@ from placement.services import audit
 
 
 def find(database: Database, name_or_uuid: str) -> ProviderRecord:
-    """The provider that an operator means by this text. A UUID is tried before a name."""
+    """The provider that an operator means by this text. It is tried as a UUID, then as a name in any letter case."""
     if any("\ud800" <= letter <= "\udfff" for letter in name_or_uuid):
         raise BadInput(f"The name {name_or_uuid!r} is not UTF-8.")
     found = database.snapshot(providers.find, canonical_uuid(name_or_uuid), name_or_uuid)
     if not found:
         raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}.")
+    if len(found) > 1:
+        twins = ", ".join(sorted(repr(provider.name) for provider in found))
+        raise BadInput(f"The name {name_or_uuid!r} could mean {twins}. Give one in its own letter case.")
     return found[0]
 
 

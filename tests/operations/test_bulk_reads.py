@@ -208,7 +208,7 @@ def _clone_flat_host(connection, copies):
         connection.execute(table.insert(), [{**row, **changes(key, uuid_of(str(key)))} for key in keys])
 
     def identity(key, uuid):
-        return {"id": key, "root_id": key, "uuid": uuid, "name": uuid}
+        return {"id": key, "root_id": key, "uuid": uuid, "name": uuid, "folded_name": uuid}
 
     clone(tables.providers, tables.providers.c.id == flat, identity)
     for table in (tables.inventories, tables.provider_traits, tables.provider_aggregates):

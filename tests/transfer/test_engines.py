@@ -20,9 +20,9 @@ def test_a_fleet_survives_the_way_in_and_the_way_out(theirs, database_url, make_
     assert report.copied_rows == report.expected_rows == sum(report.counts.values())
     ours = contents(database_url)
     assert set(ours["providers"]) == {
-        (1, DEVICE, 'd\xe9vice\t"1"', 0, 2, 2, CREATED, None),
-        (2, HOST, "host", 7, None, 2, CREATED, UPDATED),
-        (3, POOL, "pool", 7, None, 3, CREATED, UPDATED),
+        (1, DEVICE, 'd\xe9vice\t"1"', 0, 2, 2, CREATED, None, 'd\xe9vice\t"1"', 0),
+        (2, HOST, "host", 7, None, 2, CREATED, UPDATED, "host", 0),
+        (3, POOL, "pool", 7, None, 3, CREATED, UPDATED, "pool", 0),
     }
     assert rows_of(database_url, tables.trees, "root_id") == [(2,), (3,)]
     assert ours["inventories"] == [

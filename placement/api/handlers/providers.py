@@ -26,7 +26,7 @@ _RULES_OF_PARTS = {
 _PAGING = paging.Paging(default=None, most=1_000_000, since=Feature.BULK_READS)
 
 PARAMETERS = (
-    Parameter("name", "Only the provider with this name."),
+    Parameter("name", "Only the provider with this name or, if there is none, with it in another letter case."),
     Parameter("uuid", "Only the provider with this UUID.", schema=UUID_SCHEMA),
     Parameter("member_of", filters.MEMBER_OF, Feature.PROVIDERS_BY_AGGREGATE, is_repeatable=True),
     Parameter("resources", filters.RESOURCES, Feature.PROVIDERS_BY_RESOURCES),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from placement.db.bulk import IDS
 from placement.db.records.catalog import CLASSES, TRAITS
-from placement.db.records.providers import RECORDS, is_name_taken
+from placement.db.records.providers import BY_NAME, BY_UUID, RECORDS, name_values
 from placement.db.search.predicates import ANY_TREE, Condition, all_of, conditions, holders_of
 from placement.db.tables import providers
 from placement.objects.records import Listing
@@ -31,19 +32,14 @@ def list_providers(connection: sa.Connection, listing: Listing, hosts: Sequence[
     group, page = listing.group, listing.page
     CLASSES.require(connection, [name for name, _ in group.resources])
     TRAITS.require(connection, group.traits)
-    names = {"name": listing.name and _as_stored(connection, listing.name), "uuid": listing.uuid}
-    given = {key: value for key, value in names.items() if value is not None}
-    statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), tuple(given), bool(hosts))
+    values: dict[str, object] = {"provider": listing.uuid, ANY_TREE: group.in_tree, IDS.key: hosts}
+    by_name, by_uuid = listing.name is not None, listing.uuid is not None
+    if listing.name is not None:
+        values |= name_values(connection, listing.name)
+    statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), by_name, by_uuid, bool(hosts))
     if page.limit or page.marker:
         statement = one_page(statement, providers.c.uuid, page)
-    return connection.execute(statement, {**given, ANY_TREE: group.in_tree, IDS.key: hosts}).all()
-
-
-def _as_stored(connection: sa.Connection, name: str) -> str:
-    """White space around a name is a slip, unless a provider really has it."""
-    if name != name.strip() and is_name_taken(connection, name):
-        return name
-    return name.strip()
+    return connection.execute(statement, values).all()
 
 
 def meets(group: Group) -> Condition:
@@ -55,8 +51,8 @@ def meets(group: Group) -> Condition:
 
 
 @lru_cache(maxsize=256)
-def _meeting(group: Group, columns: tuple[str, ...], or_in_ids: bool) -> sa.Select[Any]:
-    named = [providers.c[column] == sa.bindparam(column) for column in columns]
+def _meeting(group: Group, by_name: bool, by_uuid: bool, or_in_ids: bool) -> sa.Select[Any]:
+    named = compress((BY_NAME, BY_UUID), (by_name, by_uuid))
     if or_in_ids:
         # Under an OR, PostgreSQL would go through a long IN subquery once for every provider.
         is_wanted: Condition = providers.c.id.in_(IDS) | all_of(conditions(group, providers.c.id, providers.c.root_id))

@@ -47,6 +47,12 @@ RECORDS = sa.select(
     changed_at(providers),
 )
 BY_UUID = providers.c.uuid == sa.bindparam("provider")
+_twin = providers.alias("twin")
+# The provider with exactly this name or, if there is none, any whose name differs from it only in letter case.
+BY_NAME = (providers.c.folded_name == sa.bindparam("folded_name")) & (
+    (providers.c.name == sa.bindparam("name")) | ~sa.exists().where(_twin.c.name == sa.bindparam("name"))
+)
+_NAMED = RECORDS.where(BY_NAME)
 _ONE = RECORDS.where(BY_UUID)
 _SEVERAL = RECORDS.where(providers.c.uuid.in_(KEYS))
 _ROOTS = sa.select(providers.c.root_id).where(providers.c.uuid.in_(KEYS))
@@ -64,20 +70,21 @@ def get(connection: sa.Connection, uuid: str) -> ProviderRecord:
 
 
 def find(connection: sa.Connection, uuid: str | None, name: str) -> list[ProviderRecord]:
-    """The provider with this UUID, or else the one with this name."""
-    for match in (providers.c.uuid == uuid, providers.c.name == name, providers.c.name == name.strip()):
-        rows: Sequence[Any] = connection.execute(RECORDS.where(match)).all()
-        if rows:
-            return [ProviderRecord(*row) for row in rows]
-    return []
+    """The provider with this UUID, or else those that BY_NAME gives."""
+    rows = rows_for(connection, _SEVERAL, [uuid] if uuid else [])
+    return [ProviderRecord(*row) for row in rows or connection.execute(_NAMED, name_values(connection, name))]
+
+
+def name_values(connection: sa.Connection, name: str) -> dict[str, str]:
+    """The values for BY_NAME. White space around a name is taken for a slip, unless a provider really has it."""
+    as_given = {"name": name, "folded_name": name.casefold()}
+    if name == name.strip() or connection.execute(_NAMED, as_given).first():
+        return as_given
+    return name_values(connection, name.strip())
 
 
 def exist(connection: sa.Connection) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().select_from(providers))))
-
-
-def is_name_taken(connection: sa.Connection, name: str) -> bool:
-    return bool(connection.scalar(sa.select(providers.c.id).where(providers.c.name == name)))
 
 
 def rows_of(connection: sa.Connection, statement: sa.Executable, uuid: str) -> Sequence[Any]:
@@ -128,13 +135,16 @@ def create(connection: sa.Connection, uuid: str, name: str, parent_uuid: str | N
     if parent_uuid == uuid:
         raise BadInput(f"parent_provider_uuid: provider {uuid} cannot be its own parent.")
     parent = _parent_among(lock_all(connection, [parent_uuid]), parent_uuid) if parent_uuid else None
-    # One statement, so that a twin created meanwhile is never mistaken for another provider with this name.
-    rivals = sa.select(providers.c.uuid).where((providers.c.uuid == uuid) | (providers.c.name == name))
-    if clashes := connection.scalars(rivals).all():
-        raise _duplicate(f"uuid: {uuid}" if uuid in clashes else f"name: {name}")
+    # In one statement, or a rival creating this same provider could be mistaken for another one with its name.
+    rivals = _rivals(connection, (providers.c.uuid == uuid) | (providers.c.folded_name == name.casefold()))
+    if uuid in rivals:
+        raise DuplicateProvider(
+            f"Conflicting resource provider uuid: {uuid} already exists. Its name is {rivals[uuid]!r}."
+        )
+    _refuse_name(name, rivals)
     if parent:
         _check_depth(_depth_of(connection, parent) + 1)
-    values = {"uuid": uuid, "name": name, "generation": 0, "created_at": now()}
+    values = {"uuid": uuid, "name": name, "folded_name": name.casefold(), "generation": 0, "created_at": now()}
     place = {"parent_id": parent.id, "root_id": parent.root_id} if parent else {"root_id": 0}
     new_id = connection.execute(providers.insert(), values | place).inserted_primary_key[0]  # type: ignore[index]
     if not parent:
@@ -156,9 +166,7 @@ def update(
             raise BadInput("Before microversion 1.37, re-parenting a provider is not currently allowed.")
         _move(connection, provider, parent)
     if name != provider.name:
-        if is_name_taken(connection, name):
-            raise _duplicate(f"name: {name}")
-        run_for(connection, _CHANGE, [provider.id], name=name, updated_at=now())
+        _rename(connection, provider, name)
     return provider, get(connection, uuid)
 
 
@@ -181,6 +189,30 @@ def delete(connection: sa.Connection, ids: Sequence[int]) -> None:
     if len(ids) > 1:  # MariaDB checks each row as it goes, and would refuse a parent that comes before its child
         run_for(connection, _CHANGE, ids, parent_id=None)
     run_for(connection, _DELETE, ids)
+
+
+def _rename(connection: sa.Connection, provider: ProviderRecord, name: str) -> None:
+    folded = name.casefold()
+    if folded == provider.name.casefold():  # no new twin is made, so only the exact name must be free
+        taken, key = providers.c.name == name, dict[str, object]()
+    else:
+        taken, key = providers.c.folded_name == folded, {"folded_name": folded, "twin": 0}
+    _refuse_name(name, _rivals(connection, taken & (providers.c.id != provider.id)))
+    run_for(connection, _CHANGE, [provider.id], name=name, updated_at=now(), **key)
+
+
+def _rivals(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> dict[str, str]:
+    """Names by UUID."""
+    return dict(connection.execute(sa.select(providers.c.uuid, providers.c.name).where(condition)).all())
+
+
+def _refuse_name(name: str, rivals: dict[str, str]) -> None:
+    if rivals:
+        uuid = min(rivals, key=lambda uuid: rivals[uuid] != name)
+        spelling = "" if rivals[uuid] == name else f", as {rivals[uuid]!r}, which differs only in letter case"
+        raise DuplicateProvider(
+            f"Conflicting resource provider name: {name} already exists. It belongs to {uuid}{spelling}."
+        )
 
 
 def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderRecord | None) -> None:
@@ -232,7 +264,3 @@ def _depth_of(connection: sa.Connection, provider: ProviderRecord) -> int:
 def _check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise BadInput(f"parent_provider_uuid: the tree would be {depth} deep, and the limit is {MAX_DEPTH}.")
-
-
-def _duplicate(clash: str) -> DuplicateProvider:
-    return DuplicateProvider(f"Conflicting resource provider {clash} already exists.")

@@ -23,6 +23,8 @@ class Provider(Struct, gc=False):
     root_id: int
     created_at: datetime
     updated_at: datetime | None
+    folded_name: str
+    twin: int
 
     def __str__(self) -> str:
         return f"provider {self.name!r} ({self.uuid})"
@@ -34,6 +36,7 @@ def read_providers(source: sa.Connection, tidier: Tidier) -> dict[int, Provider]
     uuids = _distinct_uuids(rows, tidier)
     names = _distinct_names(rows, uuids, tidier)
     numbered = {row.id: (number, row) for number, row in enumerate(rows, start=1)}
+    oldest_of_name = {names[row.id].casefold(): row.id for row in reversed(rows)}
     providers: dict[int, Provider] = {}
     for old_id, parent_id in parents_first({row.id: row.parent_provider_id for row in rows}).items():
         number, row = numbered[old_id]
@@ -42,6 +45,8 @@ def read_providers(source: sa.Connection, tidier: Tidier) -> dict[int, Provider]
             id=number,
             uuid=uuids[old_id],
             name=names[old_id],
+            folded_name=(folded := names[old_id].casefold()),
+            twin=0 if oldest_of_name[folded] == old_id else number,
             generation=row.generation or 0,
             parent_id=parent.id if parent else None,
             root_id=parent.root_id if parent else number,
