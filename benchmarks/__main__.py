@@ -4,8 +4,6 @@ The exit status is 1 if a case fails or misses its floor. Floors are set for the
 """
 
 import argparse
-import os
-import platform
 import re
 import signal
 import sys
@@ -13,12 +11,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import msgspec
-import psutil
 
 from benchmarks import beyond_suite, main_suite
 from benchmarks.fleets import FLEETS
 from benchmarks.measuring import Bench
-from benchmarks.results import HEADING, Result, Run
+from benchmarks.results import HEADING, Result, Run, machine
 from benchmarks.storage import database_server
 from tests.support.databases import ENGINES, execute
 
@@ -86,12 +83,6 @@ def _command(parser, options):
     return " ".join(words)
 
 
-def _machine():
-    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    gigabytes = psutil.virtual_memory().total / 2**30
-    return f"{os.cpu_count()} cores of {models[0]}, {gigabytes:.0f} GB, Python {platform.python_version()}"
-
-
 def _server_version(server):
     if server.name == "sqlite":
         return execute("sqlite://", "SELECT sqlite_version()")[0][0]
@@ -125,7 +116,7 @@ def main():
         parser.error(reason)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
-    run = Run(options.suite, _command(parser, options), _machine())
+    run = Run(options.suite, _command(parser, options), machine())
     path = options.json or Path(f"build/benchmarks-{options.suite}.json")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

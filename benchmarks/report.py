@@ -27,7 +27,7 @@ def as_rst(run):
         grown = [r for r in results if not r.reference_is.startswith("upstream") and r.ratio]
         costs = [cost for cost in run.costs if cost.engine == engine and cost.limit]
         parts += [
-            _table(
+            csv_table(
                 f"Median times on {server}",
                 ["Case", "Upstream, ms", "Ours, ms", "Ratio", "Floor", "Goal", "Met"],
                 [
@@ -40,7 +40,7 @@ def as_rst(run):
                     for r in compared
                 ],
             ),
-            _table(
+            csv_table(
                 f"Ten times the hosts, on {server}",
                 ["Case", "10,000 hosts, ms", "100,000 hosts, ms", "Growth", "Limit"],
                 [
@@ -48,7 +48,7 @@ def as_rst(run):
                     for r in grown
                 ],
             ),
-            _table(
+            csv_table(
                 f"Costs on {server}",
                 ["What", "Fleet", "Measured", "Limit"],
                 [[c.title, c.fleet, f"{figure(c.value)} {c.unit}", f"{c.limit:g} {c.unit}"] for c in costs],
@@ -61,7 +61,7 @@ def _escaped(title):
     return title.replace("_", r"\_")
 
 
-def _table(caption, heading, rows):
+def csv_table(caption, heading, rows):
     if not rows:
         return ""
     text = io.StringIO()

@@ -1,5 +1,11 @@
 """What a run measured, as it is printed and as it is kept in JSON."""
 
+import os
+import platform
+import re
+from pathlib import Path
+
+import psutil
 from msgspec import Struct
 
 MEMORY_LIMITS_MB = {"flat": 300, "huge": 1000}
@@ -77,6 +83,12 @@ class Run(Struct):
     servers: dict[str, str] = {}
     results: list[Result] = []
     costs: list[Cost] = []
+
+
+def machine():
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
+    gigabytes = psutil.virtual_memory().total / 2**30
+    return f"{os.cpu_count()} cores of {models[0]}, {gigabytes:.0f} GB, Python {platform.python_version()}"
 
 
 def figure(value):

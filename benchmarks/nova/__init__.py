@@ -1,0 +1,1 @@
+"""nova's own scheduler, on this service and on OpenStack Placement."""
