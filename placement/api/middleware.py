@@ -14,6 +14,7 @@ from oslo_middleware import cors, http_proxy_to_wsgi
 from placement import metrics
 from placement.api.auth.identity import CONTEXT
 from placement.api.errors import one_line
+from placement.db.connection import patience
 
 LOG = logging.getLogger("placement.requestlog")
 # The method and path template of the operation, and the microversion, once they are known.
@@ -21,12 +22,18 @@ ROUTE = "placement.route"
 VERSION = "placement.version"
 
 _REQUEST_ID = re.compile("req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_OWN_HEADERS = ["X-Auth-Token", "X-Openstack-Request-Id", "OpenStack-API-Version"]
+_CORS_DEFAULTS = {
+    "allow_headers": [*_OWN_HEADERS, "X-Identity-Status", "X-Roles", "X-Service-Catalog", "X-User-Id", "X-Tenant-Id"],
+    "expose_headers": [*_OWN_HEADERS, "X-Subject-Token", "X-Service-Token"],
+    "allow_methods": ["GET", "PUT", "POST", "DELETE", "PATCH"],
+}
 
 
 def observing(application: WSGIApplication) -> WSGIApplication:
     def observe(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         exchange = _Exchange(environ, start_response)
-        exchange.body = application(environ, exchange.start_response)
+        exchange.body = patience.as_request(application, environ, exchange.start_response)
         return exchange
 
     return observe
@@ -73,6 +80,9 @@ class _Exchange:
 
 def with_configured_extras(application: WSGIApplication, conf: cfg.ConfigOpts) -> WSGIApplication:
     """Each is added only if it is switched on, since each costs about a tenth of a small read."""
+    conf.register_opts(cors.CORS_OPTS, "cors")
+    for option, default in _CORS_DEFAULTS.items():
+        conf.set_default(option, default, "cors")
     with_cors: Any = cors.CORS(application, conf)
     if with_cors.allowed_origins:
         application = with_cors

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from contextvars import Context
 from random import Random
 
 from oslo_config import cfg
@@ -10,6 +11,7 @@ from oslo_policy.policy import RuleDefault
 from placement.api.auth.enforcer import Policy
 from placement.conf import unknown_owner
 from placement.db.admin import schema
+from placement.db.connection import patience
 from placement.db.connection.database import Database
 from placement.db.records.catalog import add_standard_names
 from placement.db.search.cache import FleetCache
@@ -17,12 +19,15 @@ from placement.objects.errors import Unavailable
 from placement.services.scheduler import Scheduler
 
 LOG = logging.getLogger(__name__)
+MONITORING_TURNS = 2
 
 
 class Service:
     def __init__(self, conf: cfg.ConfigOpts, rules: list[RuleDefault], seed: int | None = None) -> None:
         self.conf = conf
         self.database = Database.from_options(conf.placement_database)
+        # Health checks and scrapes are answered while other requests queue.
+        self.monitored = self.database.with_own_turns(MONITORING_TURNS)
         self.cache = FleetCache(conf.placement.cached_providers)
         self.scheduler = Scheduler(conf)
         self.policy = Policy(conf, rules)
@@ -34,7 +39,7 @@ class Service:
     def start(self) -> None:
         """A database that is away or behind is tried again on each request. Another fault stops start-up."""
         try:
-            self.ensure_ready()
+            patience.as_request(self.ensure_ready)
         except Unavailable as error:
             LOG.warning("Answering 503 for now. %s", error)
         # A server may fork after this, and processes cannot share connections.
@@ -43,7 +48,7 @@ class Service:
     def ensure_ready(self) -> None:
         if not self._is_ready:
             if self._may_sync:
-                schema.upgrade(self.database)
+                Context().run(schema.upgrade, self.database)  # a migration is not bound by a request's time
                 self._may_sync = False
             schema.require_current(self.database)
             self.database.write(add_standard_names)
@@ -53,10 +58,11 @@ class Service:
         """Other requests look at the schema only until they have once found it current."""
         self.ensure_ready()
         try:
-            schema.require_current(self.database)
+            schema.require_current(self.monitored)
         except schema.SchemaBehind:
             self._is_ready = False
             raise
+        self.monitored.require_writable()
 
     def random(self) -> Random:
         """A fresh one for each request, so that forked workers do not draw alike."""

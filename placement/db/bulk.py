@@ -6,12 +6,14 @@ from typing import Any
 
 import sqlalchemy as sa
 from more_itertools import chunked
-from sqlalchemy.sql.visitors import replacement_traverse
+from sqlalchemy.sql.visitors import iterate, replacement_traverse
 
 KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
 # For a statement that cannot be split. They are written into its text, as engines limit its parameters.
 IDS: sa.BindParameter[Any] = sa.bindparam("ids", type_=sa.Integer, expanding=True, literal_execute=True)
 _CHUNK = 2000  # well inside every engine's limit on a statement's parameters
+# MariaDB costs a list of 200 or more from a column's average, and so scans the table if the column is mostly null.
+_CHUNK_FOR_NULLABLE = 199
 _NAMED_IN_MESSAGES = 5
 _COMMA: Any = sa.literal_column("','", sa.String)  # given as a value, it would be written in anew for each run
 
@@ -60,7 +62,8 @@ def some_of(connection: sa.Connection, column: sa.ColumnElement[str], *condition
 def _results(
     connection: sa.Connection, statement: sa.Executable, keys: Iterable[Any], values: dict[str, Any]
 ) -> Iterator[sa.CursorResult[Any]]:
-    for chunk in chunked(keys, _CHUNK):
+    is_misjudged = connection.dialect.name == "mysql" and _tests_nullable_column(statement)
+    for chunk in chunked(keys, _CHUNK_FOR_NULLABLE if is_misjudged else _CHUNK):
         if len(chunk) == 1:
             yield connection.execute(_for_one_key(statement), {"key": chunk[0], **values})
         else:
@@ -72,7 +75,16 @@ def _for_one_key(statement: Any) -> Any:
     """With = for IN. SQLAlchemy rewrites a statement for each list, which adds near a tenth to a claim."""
 
     def with_equals(element: Any, **_: Any) -> Any:
-        tests_keys = isinstance(element, sa.BinaryExpression) and getattr(element.right, "key", None) == KEYS.key
-        return element.left == sa.bindparam("key") if tests_keys else None
+        return element.left == sa.bindparam("key") if _tests_keys(element) else None
 
     return replacement_traverse(statement, {}, with_equals)
+
+
+@lru_cache(maxsize=256)
+def _tests_nullable_column(statement: Any) -> bool:
+    parts: Iterable[Any] = iterate(statement)
+    return any(_tests_keys(part) and getattr(part.left, "nullable", False) for part in parts)
+
+
+def _tests_keys(element: Any) -> bool:
+    return isinstance(element, sa.BinaryExpression) and getattr(element.right, "key", None) == KEYS.key

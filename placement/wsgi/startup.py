@@ -1,11 +1,13 @@
 """Turning a process into a worker of the service."""
 
+import atexit
 import gc
 import logging
+import sys
 from pathlib import Path
 
 from oslo_config import cfg
-from oslo_log import log
+from oslo_log import handlers, log
 
 from placement import metrics
 from placement.api.app import Application, build_application
@@ -26,10 +28,16 @@ def start(conf: cfg.ConfigOpts) -> Application:
     # many collections, some of which walk every imported module.
     gc.freeze()
     gc.set_threshold(50_000)
+    # While one thread computes, another waits this long after each read or write of a socket. A small request
+    # makes about ten, so Python's 5 ms would make it fifty times slower beside a large batch.
+    sys.setswitchinterval(0.0002)
+    atexit.register(application.close)  # which leaves an SQLite database as one file
     return application
 
 
 def _open_log(conf: cfg.ConfigOpts) -> None:
+    if conf.use_journal and not handlers.journal:  # type: ignore[attr-defined]
+        raise BadSetup("[DEFAULT] use_journal needs the systemd-python package. Install it, or turn the option off.")
     try:
         log.setup(conf, "placement")
     except (OSError, ValueError, log.LogConfigError) as error:

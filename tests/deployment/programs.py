@@ -47,6 +47,7 @@ def serving(folder, port, program, *arguments):
             while not _answers(client):
                 assert process.poll() is None and time.monotonic() < deadline, output.read_text()
                 time.sleep(0.05)
+            client.process = process
             yield client
     finally:
         kill_with_children(process)

@@ -39,6 +39,17 @@ def test_cors_admits_the_configured_origin_only(make_sqlite_client):
         assert response.headers["access-control-allow-origin"] == ORIGIN
 
 
+def test_an_origin_is_all_that_a_browser_needs(make_sqlite_client):
+    client = make_sqlite_client({"cors": {"allowed_origin": ORIGIN}})
+    own = "x-auth-token,x-openstack-request-id,openstack-api-version"
+    for names, is_allowed in [(own + ",x-roles,content-type", True), ("x-unheard-of", False)]:
+        asked = {"origin": ORIGIN, "access-control-request-method": "PUT", "access-control-request-headers": names}
+        answer = client.request("OPTIONS", "/traits", headers=asked)
+        assert answer.headers.get("access-control-allow-headers") == (names if is_allowed else None)
+    exposed = client.get("/traits", headers={"origin": ORIGIN}).headers["access-control-expose-headers"]
+    assert set(exposed.lower().split(",")) == {*own.split(","), "x-subject-token", "x-service-token"}
+
+
 def test_forwarded_headers_are_ignored_by_default(sqlite_client):
     assert create_host(sqlite_client, FORWARDED).headers["location"] == f"http://127.0.0.1/resource_providers/{HOST}"
 

@@ -59,6 +59,21 @@ def test_a_caller_cannot_start_a_log_line(service, target):
     assert "\nFORGED" not in service.log.read_text()
 
 
+@pytest.mark.parametrize("header", ["x-auth-token", "x-project-id", "x-domain-id", "openstack-system-scope"])
+def test_an_identity_puts_no_control_character_in_the_log(service, header):
+    response = service.client.get("/traits", headers={header: b"a\x9b2J\tb:c\x85d"})
+    lines = lines_about(service, response)
+    assert any(r"a\x9b2J\tb" in line for line in lines)
+    assert all(line.isprintable() for line in lines)
+
+
+def test_the_journal_without_its_bindings_names_the_package(tmp_path, sqlite_url, dead_port):
+    write_config(tmp_path, sqlite_url, {"DEFAULT": {"use_journal": True}})
+    result = run(tmp_path, "placement-api", f"--bind=127.0.0.1:{dead_port}")
+    assert_refused(result, "systemd-python")
+    assert len(result.stderr.splitlines()) == 1
+
+
 def test_a_database_fault_is_told_to_the_log_and_not_to_the_client(service):
     execute(service.database_url, "ALTER TABLE traits RENAME TO mislaid")
     try:

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -113,6 +114,10 @@ def test_from_a_wheel_under_uwsgi(source, install_and_migrate, tmp_path, sqlite_
     (tmp_path / "uwsgi.ini").write_text((ETC / "uwsgi.ini").read_text().replace(":8778", f":{port}"))
     with serving(tmp_path, port, programs / "pyuwsgi", "--ini", "uwsgi.ini") as client:
         assert_takes_the_longest_urls_of_nova(client)
+        client.process.terminate()
+        client.process.wait(60)
+    database = Path(sqlite_url.removeprefix("sqlite:///"))
+    assert list(database.parent.glob(f"{database.name}*")) == [database]
 
 
 def test_from_a_git_url_under_gunicorn(source, install_and_migrate, tmp_path, make_database):

@@ -100,7 +100,8 @@ def answer_to(node, start, endless=b""):
             414,
             "65536",
         ),
-        (b"GET /?", b"a" * 65_536, 414, "Request Line is too large"),
+        (b"GET /?", b"a" * 65_536, 414, "limit of 131072 bytes"),
+        (b"\r\nGET /?", b"a" * 65_536, 414, "limit of 131072 bytes"),
         (b"GET / HTTP/1.1\r\n", b"a: b\r\n" * 10_000, 431, "headers"),
         (head("POST /resource_providers", "content-length: 16000001"), b"", 413, "16000000 bytes"),
         (
@@ -110,7 +111,14 @@ def answer_to(node, start, endless=b""):
             "16000000 bytes",
         ),
     ],
-    ids=["long query", "endless line", "endless headers", "long body", "endless body"],
+    ids=[
+        "long query",
+        "endless line",
+        "endless line after an empty one",
+        "endless headers",
+        "long body",
+        "endless body",
+    ],
 )
 def test_a_request_that_is_too_long(capped, start, endless, status, cause):
     answer = answer_to(capped, start, endless)

@@ -27,6 +27,12 @@ def test_stalled_clients_hold_up_nobody(capped, stall):
             assert capped.client.get("/resource_providers", headers={"connection": "close"}, timeout=8).is_success
 
 
+def test_no_connection_is_left_idle_for_the_server_to_close_under_a_client(capped):
+    with connect(capped, head("GET /", "connection: keep-alive")) as link, link.makefile("rb") as stream:
+        answer = stream.read()
+    assert answer.startswith(b"HTTP/1.1 200 ") and b"\r\nConnection: close\r\n" in answer
+
+
 def test_a_slow_search_holds_up_nobody(capped):
     with ThreadPoolExecutor() as background:
         slow = background.submit(capped.client.get, f"/allocation_candidates?{hard_packing()}")

@@ -5,6 +5,7 @@ import socket
 import time
 
 import pytest
+import sqlalchemy as sa
 
 from placement.db import tables
 from placement.db.admin import schema
@@ -64,6 +65,24 @@ def test_monitoring_follows_a_database_that_goes_away(client_on, name):
         server.start()
         assert health(client).status_code == 200
         assert scrape(client)["placement_resource_capacity", "VCPU"] == 8
+
+
+def test_a_database_that_takes_no_writes_is_not_healthy(client, engine_name):
+    engine, is_read_only = client.app.service.database.engine, True
+    switch = {
+        "sqlite": "PRAGMA query_only = ON",
+        "postgresql": "SET default_transaction_read_only = on",
+        "mariadb": "SET SESSION tx_read_only = 1",
+    }
+    engine.dispose()
+    sa.event.listen(engine, "connect", lambda link, _: is_read_only and link.cursor().execute(switch[engine_name]))
+    assert client.get("/traits").status_code == 200
+    assert health(client).status_code == 503
+    assert "does not accept writes" in error_of(health(client))["detail"]
+    assert scrape(client)["placement_database_up",] == 0
+    is_read_only = False
+    engine.dispose()
+    assert health(client).status_code == 200
 
 
 def test_a_scrape_shows_the_fleet(sqlite_fleet):

@@ -1,12 +1,17 @@
 """Counters across the worker processes of real servers."""
 
+import itertools
 import os
+import resource
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+from prometheus_client.mmap_dict import MmapedDict, mmap_key
 
+from placement import metrics
+from placement.api.routes import OPERATIONS
 from tests.operations.scraping import scrape
 from tests.support.service import Service
 
@@ -93,3 +98,36 @@ def test_without_a_usable_default_the_api_serves_and_a_scrape_says_why_it_cannot
         response = service.client.get("/metrics")
         assert response.status_code == 503
         assert "[metrics] directory" in response.text
+
+
+def test_a_worker_with_no_room_to_count_serves_and_counts_once_it_has(serve, folders):
+    with serve(server_options=["--preload"]) as service:
+        master = psutil.Process(service.process.pid)
+        # The next worker inherits a limit under which a file cannot grow, as on a full disk.
+        master.rlimit(resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+        (worker,) = master.children()
+        worker.kill()
+        worker.wait(30)
+        for path in folders.glob("*/*.db"):
+            path.unlink()
+        ask(service, 3)
+        assert counted(service) == 0
+        master.children()[0].rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        ask(service, 2)
+        assert counted(service) == 2
+        # Writing to a hole in a file would kill the worker once the disk is full.
+        assert [path.stat().st_blocks * 512 >= metrics.FILE_BYTES for path in folders.glob("*/*.db")] == [True, True]
+
+
+@pytest.mark.parametrize("metric", [metrics.REQUESTS, metrics.LATENCY], ids=["counter", "histogram"])
+def test_no_file_of_counts_has_to_grow(tmp_path, metric):
+    """With 12 statuses or buckets for every operation, and room for 100 series of the other counters."""
+    (family,) = metric.describe()
+    path = tmp_path / "counts.db"
+    path.write_bytes(bytes(metrics.FILE_BYTES))
+    routes = [(operation.method, operation.path) for operation in OPERATIONS] + [("other", str(n)) for n in range(9)]
+    with closing(MmapedDict(path)) as file:
+        for route, number in itertools.product(routes, range(500, 512)):
+            labels = ["method", "route", "status"], [*route, str(number)]
+            file.read_value(mmap_key(family.name, family.name + "_bucket", *labels, family.documentation))
+    assert path.stat().st_size == metrics.FILE_BYTES

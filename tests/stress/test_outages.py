@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
+from placement.db.connection import watchdog
 from placement.db.records import providers
 from tests.stress.claiming import placement_of
 from tests.stress.node import Node, faults_in, migrate, opened, wait_until
@@ -84,6 +85,35 @@ def test_a_frozen_database_gives_503_and_not_a_hang(server, worker):
             assert_away(call.result(timeout=30))
             print(f"\n503 within {time.monotonic() - began:.1f} s")
     worker.claim(VM, {host: {"VCPU": 1}})
+
+
+@on_servers
+def test_a_frozen_server_is_noticed_although_newcomers_are_greeted(monkeypatch, database_url):
+    with Relay(database_url) as relay, application(relay.url) as app:
+        client = Client(app)
+        host = client.provider("host", {"VCPU": 2})
+        monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.7)
+        monkeypatch.setattr(watchdog, "_SUSPICION_SECONDS", 0.1)
+        monkeypatch.setattr(watchdog, "_ROUND_SECONDS", 0.1)
+        relay.frozen = set(relay.links)  # after a failover, only new connections reach the successor
+        client.claim(VM, {host: {"VCPU": 1}})
+        relay.frozen = {None}  # behind a proxy, none reaches a server
+        assert_away(client.get(SEARCH))
+        relay.frozen = set()
+        assert client.usages(host) == {"VCPU": 1}
+
+
+@on_servers
+def test_a_commands_long_statement_is_not_cut(monkeypatch, database_url, engine_name):
+    """It also fails if PyMySQL stops honouring the private attribute that lifts the greeting's timeout."""
+    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.1)
+    monkeypatch.setattr(watchdog, "_SUSPICION_SECONDS", 0.1)
+    monkeypatch.setattr("placement.db.connection.engine.CONNECT_SECONDS", 1)
+    sleep = {"postgresql": "SELECT 7, pg_sleep(1.2)", "mariadb": "SELECT 7, sleep(1.2)"}[engine_name]
+    runs = []
+    with opened(database_url) as database:
+        database.read(lambda connection: runs.append(None) or runs.append(connection.scalar(sa.text(sleep))))
+    assert runs == [None, 7]
 
 
 @on_servers

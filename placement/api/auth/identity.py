@@ -6,8 +6,11 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from oslo_config import cfg
 from oslo_context.context import RequestContext
 
+from placement.api.errors import one_line
+
 CONTEXT = "placement.context"
 IS_IDENTIFIED = "placement.is_identified"
+_IDENTITY_HEADERS = ("HTTP_OPENSTACK_SYSTEM_SCOPE", "HTTP_X_DOMAIN_ID", "HTTP_X_PROJECT_ID")
 
 
 def authenticating(
@@ -42,13 +45,15 @@ def _noauth2(application: WSGIApplication, _conf: cfg.ConfigOpts) -> WSGIApplica
     def believe_anyone(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if (token := environ.get("HTTP_X_AUTH_TOKEN")) is not None:
             context = environ[CONTEXT]
-            user, _, project = token.partition(":")
+            # The context goes into every log line, so it takes no control character from a header.
+            headers = {name: one_line(environ[name]) for name in _IDENTITY_HEADERS if name in environ}
+            user, _, project = one_line(token).partition(":")
             roles = environ.get("HTTP_X_ROLES", "admin" if user == "admin" else "")
             context.user_id = user
-            context.roles = [role.strip() for role in roles.split(",") if role.strip()]
-            context.system_scope = environ.get("HTTP_OPENSTACK_SYSTEM_SCOPE")
-            context.domain_id = environ.get("HTTP_X_DOMAIN_ID")
-            project = environ.get("HTTP_X_PROJECT_ID") or project or user
+            context.roles = [one_line(role.strip()) for role in roles.split(",") if role.strip()]
+            context.system_scope = headers.get("HTTP_OPENSTACK_SYSTEM_SCOPE")
+            context.domain_id = headers.get("HTTP_X_DOMAIN_ID")
+            project = headers.get("HTTP_X_PROJECT_ID") or project or user
             context.project_id = None if context.system_scope else project
             environ[IS_IDENTIFIED] = True
         return application(environ, start_response)

@@ -30,7 +30,7 @@ class Health(Struct):
 
 
 def health(call: Call) -> Reply:
-    """Check that the database answers and that its schema is current. If not, the status is 503."""
+    """Check that the database answers, accepts writes and has the current schema. If not, the status is 503."""
     call.service.check_health()
     return Reply(Health("ok"))
 
@@ -42,7 +42,7 @@ def scrape(call: Call) -> Reply:
     """
     try:
         call.service.check_health()
-        classes = call.database.snapshot(overview.capacity, Group(), Group())
+        classes = call.service.monitored.snapshot(overview.capacity, Group(), Group())
     except (Unavailable, BadSetup):
         classes = None
     return Reply(metrics.exposition(_fleet_gauges(classes)))

@@ -1,7 +1,10 @@
 """Engines for SQLite, PostgreSQL and MariaDB/MySQL, from a URL and its options."""
 
+import fcntl
+import os
 import re
 import socket
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -107,6 +110,21 @@ def is_missing_file(engine: sa.Engine) -> bool:
     return engine.dialect.name == "sqlite" and "uri" not in url.query and not Path(url.database or "").exists()
 
 
+def close_engine(engine: sa.Engine) -> None:
+    """Close its connections. Once every process has done so, an SQLite database is one whole file."""
+    engine.dispose()
+    if engine.dialect.name != "sqlite" or is_missing_file(engine):
+        return
+    # SQLite empties and removes its -wal file when the last connection closes. Of two that close at the
+    # same moment, neither is the last, so processes take turns to open and close one more.
+    with suppress(OSError, sa.exc.DBAPIError), ExitStack() as stack:
+        folder = os.open(Path(engine.url.database or "").parent, os.O_RDONLY)
+        stack.callback(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        stack.callback(engine.dispose)
+        stack.enter_context(engine.connect()).exec_driver_sql("PRAGMA wal_checkpoint").close()
+
+
 def driver_options(url: sa.URL) -> dict[str, Any]:
     if url.get_backend_name() == "sqlite":
         return {"connect_args": {"timeout": LOCK_WAIT_SECONDS}}
@@ -128,16 +146,17 @@ def _prepare_sqlite(cursor: Any, settings: Settings) -> None:
 
 
 def _prepare_mysql(cursor: Any, settings: Settings) -> None:
+    """ProxySQL ties a client to one server connection, and logs a warning, if it sets a variable it does not track."""
+    cursor.execute("select @@version_comment limit 1")  # ProxySQL answers exactly this text itself
+    is_proxysql = "ProxySQL" in cursor.fetchone()[0]
     cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
     cursor.execute(
-        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s, "
-        # A long IN list is otherwise costed from averages, which call for a table scan where a column is mostly null.
-        "eq_range_index_dive_limit = 0",
+        "SET sql_mode = %s, group_concat_max_len = 1073741824, innodb_lock_wait_timeout = %s",
         (settings.mysql_sql_mode, LOCK_WAIT_SECONDS),
     )
     cursor.execute("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on', 'idle_write_transaction_timeout')")
     variables = dict(cursor.fetchall())
-    if "idle_write_transaction_timeout" in variables:  # MySQL has none
+    if "idle_write_transaction_timeout" in variables and not is_proxysql:  # MySQL has none; ProxySQL has its own
         cursor.execute("SET idle_write_transaction_timeout = %s", (ABANDONED_WRITE_SECONDS,))
     if variables.get("wsrep_on") == "ON":
         # Galera: see every write that any node has acknowledged.

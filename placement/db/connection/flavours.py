@@ -5,7 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-LOCK_WAIT_SECONDS = 30
+# After this a write begins again, if its request still has time. It is short so that a request can give up on time.
+LOCK_WAIT_SECONDS = 5
 # After this, the server undoes the write of a worker that has gone silent, and frees its trees.
 ABANDONED_WRITE_SECONDS = 45
 

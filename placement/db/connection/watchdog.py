@@ -5,72 +5,79 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 
+from placement.db.connection import patience
 from placement.db.connection.engine import CONNECT_SECONDS, driver_options
 
 LOG = logging.getLogger(__name__)
-_PATIENCE_SECONDS = 2
-_ROUND_SECONDS = 1
+# Well above the time for which a statement waits for a lock.
+SILENCE_SECONDS = 15
+_SUSPICION_SECONDS = 2
+_ROUND_SECONDS = 0.5
 
 
 class Watchdog:
-    """Once work has taken a while, asks whether the server still greets a newcomer, and hangs up if not.
+    """Cuts a connection whose statement gets no answer, so that the thread which waits on it gets an error.
 
-    A plain timeout would have to outlast the longest honest query or wait for a lock.
+    - Soon, if the server does not greet a new connection either.
+    - Otherwise after SILENCE_SECONDS: the greeting may come from a proxy, or from the frozen server's successor.
+      Commands are spared this, as a migration's statement may rightly take much longer.
     """
 
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        self._busy_since: dict[Any, float] = {}
+        # For each driver's connection that awaits an answer: since when, and whether it does so for a request.
+        self._waiting: dict[Any, tuple[float, bool]] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._wake = threading.Event()
-
-    @contextmanager
-    def watching(self, connection: Any) -> Iterator[None]:
-        with self._lock:
-            self._busy_since[connection] = time.monotonic()
-            if self._thread is None or not self._thread.is_alive():  # no thread survives a fork
-                self._thread = threading.Thread(target=self._watch, name="watchdog", daemon=True)
-                self._thread.start()
-        try:
-            yield
-        finally:
-            with self._lock:
-                del self._busy_since[connection]
+        self._closing = threading.Event()
+        sa.event.listen(engine, "connect", self._watch_cursors, insert=True)
 
     def close(self) -> None:
         """Leave no thread behind, so that the process can fork safely."""
-        if (thread := self._thread) and not self._busy_since:
-            self._wake.set()
-            thread.join()
+        if self._thread:
+            self._closing.set()
+            self._thread.join()
+            self._closing.clear()
+
+    def _watch_cursors(self, link: Any, _record: object) -> None:
+        """The driver's cursor sees every statement, even those that set up a new connection."""
+        waiting, lock = self._waiting, self._lock
+
+        class Cursor(type(link.cursor())):  # type: ignore[misc]
+            def execute(self, *args: Any) -> Any:
+                waiting[self.connection] = time.monotonic(), patience.in_request()
+                try:
+                    return super().execute(*args)
+                finally:
+                    with lock:
+                        del waiting[self.connection]
+
+        setattr(link, "cursor_factory" if self._engine.dialect.name == "postgresql" else "cursorclass", Cursor)
+        with lock:
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._watch, name="watchdog", daemon=True)
+                self._thread.start()
 
     def _watch(self) -> None:
-        while True:
-            self._wake.wait(_ROUND_SECONDS)
-            self._wake.clear()
+        while not self._closing.wait(_ROUND_SECONDS):
+            suspect = time.monotonic() - _SUSPICION_SECONDS
+            if not any(since < suspect for since, _ in self._waiting.copy().values()):
+                continue
+            is_frozen = _gives_no_greeting(self._engine)
             with self._lock:
-                if not self._busy_since:
-                    self._thread = None
-                    return
-                longest = time.monotonic() - min(self._busy_since.values())
-            if longest > _PATIENCE_SECONDS and _is_frozen(self._engine):
-                self._hang_up_on_the_waiting()
-
-    def _hang_up_on_the_waiting(self) -> None:
-        with self._lock:
-            for connection, since in self._busy_since.items():
-                if time.monotonic() - since > _PATIENCE_SECONDS:
-                    LOG.warning("The database has stopped answering, so a connection to it is cut.")
-                    _hang_up(connection)
+                for link, (since, for_request) in self._waiting.copy().items():
+                    waited = time.monotonic() - since
+                    if (is_frozen and waited > _SUSPICION_SECONDS) or (for_request and waited > SILENCE_SECONDS):
+                        LOG.warning("The database has not answered for %d s, so the connection is cut.", waited)
+                        _hang_up(link)
 
 
-def _is_frozen(engine: sa.Engine) -> bool:
+def _gives_no_greeting(engine: sa.Engine) -> bool:
     """Whether the server leaves a new connection unanswered. A refusal is an answer."""
     arguments, options = engine.dialect.create_connect_args(engine.url)
     began = time.monotonic()
@@ -81,9 +88,8 @@ def _is_frozen(engine: sa.Engine) -> bool:
     return False
 
 
-def _hang_up(connection: Any) -> None:
-    """Make the thread that waits on this driver's connection find it lost."""
-    with suppress(Exception):  # that thread may have closed it by now
-        number = getattr(connection, "_sock", connection).fileno()
-        with socket.socket(fileno=os.dup(number)) as link:
-            link.shutdown(socket.SHUT_RDWR)
+def _hang_up(link: Any) -> None:
+    with suppress(Exception):  # the driver may have closed it by now
+        number = getattr(link, "_sock", link).fileno()  # PyMySQL has no public way to its socket
+        with socket.socket(fileno=os.dup(number)) as duplicate:
+            duplicate.shutdown(socket.SHUT_RDWR)
