@@ -116,7 +116,8 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "directory",
             help="Where this service's workers pool their counters. "
             "Unset, it is a private folder under the system's temporary one.",
-        )
+        ),
+        cfg.StrOpt("scope", help="A scope, such as your zones or racks. Each of its aggregates gets capacity gauges."),
     ],
 }
 
