@@ -1,6 +1,7 @@
 """Writes a fleet straight into upstream's tables, since its API would take hours."""
 
 from collections import defaultdict
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 
@@ -12,6 +13,8 @@ from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 
 _CREATED_AT = datetime(2026, 1, 1)
 _HOSTS_PER_BATCH = 250
+_PLAIN_INDEXES = """SELECT quote_ident(indexname), indexdef FROM pg_indexes
+WHERE schemaname = 'public' AND indexname NOT IN (SELECT conname FROM pg_constraint)"""
 # In an order that their foreign keys allow.
 _TABLES = (
     upstream.resource_classes,
@@ -34,6 +37,7 @@ def fill_upstream(url, fleet):
     with (
         connections.all_or_nothing(connections.upstream_engine(url, "rw")) as connection,
         bulk.loading(connection, _TABLES),
+        _indexes_built_last(connection),
     ):
         rows = _Rows()
         for pool in fleet.pools():
@@ -43,6 +47,17 @@ def fill_upstream(url, fleet):
             if number % _HOSTS_PER_BATCH == 0:
                 rows.flush(connection)
         rows.flush(connection)
+
+
+@contextmanager
+def _indexes_built_last(connection):
+    """PostgreSQL builds an index over all rows several times faster than it keeps one up to date."""
+    indexes = connection.exec_driver_sql(_PLAIN_INDEXES).all() if connection.dialect.name == "postgresql" else []
+    for name, _ in indexes:
+        connection.exec_driver_sql(f"DROP INDEX {name}")
+    yield
+    for _, definition in indexes:
+        connection.exec_driver_sql(definition)
 
 
 class _Rows:

@@ -207,5 +207,7 @@ FLEETS = {
         Fleet("devices", 4, _with_devices(500, most_taken=20)),
         Fleet("baremetal", 10_000, _bare_metal),
         Fleet("huge", 100_000, _flat),
+        Fleet("numa", 10_000, _nested),
+        Fleet("hugenuma", 100_000, _nested),
     )
 }
