@@ -18,11 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from wsgiref.simple_server import make_server
 
-import httpx
 import pytest
 
 from placement.cmd import demo
-from tests.support.databases import free_port, kill_with_children
+from tests.support.processes import free_port, running_server
 
 ROOT = Path(__file__).parent.parent
 ADDRESS = "http://127.0.0.1:8778"
@@ -77,23 +76,8 @@ def matches(shown, output):
 def demo_service(folder):
     port, log = free_port(), folder / "service.log"
     command = [Path(sys.prefix, "bin", "placement-api"), "--local", "--demo", "--workers=1"]
-    with log.open("w") as output:
-        process = subprocess.Popen([*command, f"--bind=127.0.0.1:{port}"], cwd=folder, stdout=output, stderr=output)
-    try:
-        deadline = time.monotonic() + 90
-        while not _answers(port):
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.05)
+    with running_server([*command, f"--bind=127.0.0.1:{port}"], port, log):
         yield port
-    finally:
-        kill_with_children(process)
-
-
-def _answers(port):
-    try:
-        return httpx.get(f"http://127.0.0.1:{port}/", trust_env=False).is_success
-    except httpx.TransportError:
-        return False
 
 
 def faults_of(examples, port, folder):

@@ -29,7 +29,7 @@ def placement(keystone, tmp_path_factory):
         "keystone_authtoken": keystone.login("placement") | {"www_authenticate_uri": keystone.url},
     }
     database = f"sqlite:///{tmp_path_factory.mktemp('placement')}/placement.db"
-    service = Service(database, config, server_options=["--env=SCRIPT_NAME=/placement", "--access-logfile=-"])
+    service = Service(database, config, gunicorn_options=["--env=SCRIPT_NAME=/placement", "--access-logfile=-"])
     with service:
         service.url += "/placement"
         entry = keystone.create("service", name="placement", type="placement")

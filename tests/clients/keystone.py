@@ -3,12 +3,11 @@
 import contextlib
 import os
 import subprocess
-import time
 
 import httpx
 
 from tests.support.client import succeeded
-from tests.support.databases import free_port, kill_with_children
+from tests.support.processes import free_port, running_server
 from tests.support.upstream import ensure_venv
 
 DEFAULT_DOMAIN = {"id": "default"}
@@ -63,21 +62,10 @@ class Keystone:
         (self.folder / "serve.py").write_text(
             "import sys\ndel sys.argv[1:]\nfrom keystone.wsgi.api import application\n"
         )
-        process = subprocess.Popen([programs / "gunicorn", "serve"], cwd=self.folder, env=os.environ | settings)
-        try:
-            self._wait_for(process)
+        command, log = [programs / "gunicorn", "serve"], self.folder / "keystone.log"
+        with running_server(command, self.port, log, os.environ | settings), contextlib.closing(self.http):
             self.admin_token = self.token("admin", project_scope("admin"))
             yield self
-        finally:
-            self.http.close()
-            kill_with_children(process)
-
-    def _wait_for(self, process):
-        while process.poll() is None:
-            with contextlib.suppress(httpx.ConnectError):
-                return self.http.get("/")
-            time.sleep(0.1)
-        raise RuntimeError("Keystone did not start.")
 
     def call(self, method, path, body=None, token=None, **headers):
         headers["X-Auth-Token"] = token or self.admin_token

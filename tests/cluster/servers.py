@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pymysql
 
-from tests.stress.node import wait_until
-from tests.support.databases import MariaDB, PostgreSQL, free_port
+from tests.support.databases import MariaDB, PostgreSQL
+from tests.support.processes import free_port, wait_until
 
 _GALERA = Path("/usr/lib/galera/libgalera_smm.so")
 

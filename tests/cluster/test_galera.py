@@ -7,11 +7,12 @@ import sqlalchemy as sa
 
 from placement.db.tables import metadata
 from tests.cluster.servers import GaleraNode, galera_cluster
-from tests.stress.node import Node, migrate, opened, wait_until
+from tests.stress.node import Node, migrate, opened
 from tests.stress.outages import assert_away
 from tests.stress.run import IS_LONG, Run, assert_none, fill_a_shared_pool
 from tests.stress.test_interrupted_sync import sync_at_once
 from tests.support.client import uuid_of
+from tests.support.processes import wait_until
 from tests.transfer.legacy import Legacy, import_into
 
 

@@ -4,13 +4,10 @@ import contextlib
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import httpx
-
 from tests.support.client import Client
-from tests.support.databases import kill_with_children
+from tests.support.processes import running_server
 
 ROOT = Path(__file__).parents[2]
 ETC = ROOT / "etc/placement"
@@ -37,24 +34,8 @@ def assert_refused(result, cause, code=1):
 @contextlib.contextmanager
 def serving(folder, port, program, *arguments):
     """A client of the server that this command starts. Its output goes to `folder`/output."""
-    output = folder / "output"
-    with output.open("w") as file:
-        command = [BIN / program, *arguments]
-        process = subprocess.Popen(command, cwd=folder, env=_environment(folder), stdout=file, stderr=file)
-    try:
-        with contextlib.closing(Client(f"http://127.0.0.1:{port}")) as client:
-            deadline = time.monotonic() + 60
-            while not _answers(client):
-                assert process.poll() is None and time.monotonic() < deadline, output.read_text()
-                time.sleep(0.05)
-            client.process = process
-            yield client
-    finally:
-        kill_with_children(process)
-
-
-def _answers(client):
-    try:
-        return client.get("/").is_success
-    except httpx.TransportError:
-        return False
+    with (
+        running_server([BIN / program, *arguments], port, folder / "output", _environment(folder)),
+        contextlib.closing(Client(f"http://127.0.0.1:{port}")) as client,
+    ):
+        yield client

@@ -5,7 +5,7 @@ import re
 import shlex
 
 from tests.deployment.programs import BIN, ETC, run, serving
-from tests.support.databases import free_port
+from tests.support.processes import free_port
 
 
 def test_the_sample_policy_is_what_the_generator_writes(tmp_path):

@@ -11,7 +11,7 @@ from uv import find_uv_bin
 
 from tests.deployment.programs import ETC, ROOT, assert_refused, run, serving
 from tests.support.client import uuid_of
-from tests.support.databases import free_port
+from tests.support.processes import free_port
 from tests.support.service import write_config
 
 

@@ -30,8 +30,8 @@ def serve(sqlite_client, sqlite_url):
     """Starts gunicorn on a database that is already migrated."""
 
     @contextmanager
-    def serve(config=None, **options):
-        with closing(Service(sqlite_url, config, **options)) as service:
+    def serve(config=None, gunicorn_options=(), **options):
+        with closing(Service(sqlite_url, config, gunicorn_options=gunicorn_options, **options)) as service:
             service.start()
             yield service
 
@@ -48,7 +48,7 @@ def counted(service):
 
 
 def test_counts_outlive_forked_workers_and_their_files_are_used_again(serve, folders):
-    with serve(workers=3, server_options=["--preload", "--max-requests=5"]) as service:
+    with serve(workers=3, gunicorn_options=["--preload", "--max-requests=5"]) as service:
         ask(service, 60)
         assert [counted(service) for _ in range(6)] == [60] * 6
         assert service.log.read_text().count("Booting worker") > 10
@@ -86,7 +86,7 @@ def test_a_configured_directory_is_used_and_a_bad_one_stops_start_up(serve, fold
     (tmp_path / "file").touch()
     with (
         pytest.raises(RuntimeError, match=r"\[metrics\] directory"),
-        serve({"metrics": {"directory": tmp_path / "file"}}, server_options=["--preload"]),
+        serve({"metrics": {"directory": tmp_path / "file"}}, gunicorn_options=["--preload"]),
     ):
         pass
 

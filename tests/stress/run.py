@@ -12,9 +12,10 @@ from random import Random
 
 from tests.stress.claiming import Batches, FirstWrites, HardRules, LastPlaces, Rewrites
 from tests.stress.history import History
-from tests.stress.node import faults_in, wait_until
+from tests.stress.node import faults_in
 from tests.stress.scenario import Actor
 from tests.stress.shaping import Deletions, Moves, Reshapes, Updates
+from tests.support.processes import wait_until
 
 IS_LONG = os.environ.get("PLACEMENT_STRESS", "").strip().lower() == "long"
 SEED = int(os.environ.get("PLACEMENT_STRESS_SEED", "1"))

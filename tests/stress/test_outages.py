@@ -13,11 +13,12 @@ import sqlalchemy as sa
 from placement.db.connection import watchdog
 from placement.db.records import providers
 from tests.stress.claiming import placement_of
-from tests.stress.node import Node, faults_in, migrate, opened, wait_until
+from tests.stress.node import Node, faults_in, migrate, opened
 from tests.stress.outages import assert_away, drop_connections, frozen
 from tests.stress.relay import Relay
 from tests.support.client import Client, error_of, uuid_of
 from tests.support.databases import execute
+from tests.support.processes import wait_until
 from tests.support.service import application
 
 on_servers = pytest.mark.engines("postgresql", "mariadb")

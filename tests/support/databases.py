@@ -9,23 +9,17 @@ import itertools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-import psutil
 import sqlalchemy as sa
 
+from tests.support.processes import free_port, kill_with_children
 from tests.support.running import Running
 
 _START_SECONDS = 60
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def execute(url, statement, **parameters):
@@ -38,18 +32,6 @@ def _execute_on(engine, statement, parameters):
     with engine.connect() as connection:
         result = connection.execute(sa.text(statement), parameters)
         return result.all() if result.returns_rows else []
-
-
-def kill_with_children(process):
-    """End a process and all that it started, with no chance to tidy up."""
-    if process.poll() is not None:
-        return
-    process.send_signal(signal.SIGSTOP)  # so that it starts no more children
-    for child in psutil.Process(process.pid).children(recursive=True):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            child.kill()
-    process.kill()
-    process.wait()
 
 
 class Engine(Running):

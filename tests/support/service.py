@@ -1,4 +1,4 @@
-"""A placement service to test: under gunicorn, or inside the test's own process."""
+"""A placement service to test: as a server, or inside the test's own process."""
 
 import configparser
 import contextlib
@@ -8,16 +8,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import httpx
+import psutil
 
 from tests.support.client import Client
-from tests.support.databases import free_port, kill_with_children
+from tests.support.processes import free_port, kill_with_children, start_server, wait_until
 from tests.support.running import Running
-
-_START_SECONDS = 90
 
 
 def write_config(folder, database_url, config=None, policy=None):
@@ -57,12 +54,16 @@ def application(database_url, config=None, policy=None, seed=None):
 
 
 class Service(Running):
-    """Migrates the database and serves it on loopback. `venv` picks the installation, ours by default."""
+    """Migrates the database and serves it on loopback with `placement-api`, after running any Python in `prelude`.
 
-    def __init__(self, database_url, config=None, policy=None, workers=1, venv=None, server_options=()):
+    Plain gunicorn serves it instead if there is a list of `gunicorn_options`, or a `venv` with another installation.
+    """
+
+    def __init__(self, database_url, config=None, policy=None, workers=1, venv=None, gunicorn_options=None, prelude=""):
         self.database_url = database_url
         self.workers = workers
-        self.server_options = server_options
+        self.gunicorn_options = gunicorn_options or () if venv else gunicorn_options
+        self.prelude = prelude
         self.bin = Path(venv or sys.prefix).absolute() / "bin"
         # Also the working directory, so that nothing is imported from the checkout by accident.
         self.folder = Path(tempfile.mkdtemp(prefix="placement-service-"))
@@ -85,22 +86,19 @@ class Service(Running):
         self.manage("db", "sync")
 
     def start(self):
-        options = [f"--bind=127.0.0.1:{self.port}", f"--workers={self.workers}", "--timeout=600"]
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [self.bin / "gunicorn", *options, *self.server_options, "placement.wsgi.api:application"],
-                cwd=self.folder,
-                env={**os.environ, "OS_PLACEMENT_CONFIG_DIR": str(self.folder)},
-                stdout=log,
-                stderr=log,
-            )
-        deadline = time.monotonic() + _START_SECONDS
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with contextlib.suppress(httpx.TransportError):
-                self.client.get("/", version=None)
-                return
-            time.sleep(0.05)
-        raise RuntimeError(f"The service did not start:\n{self.log.read_text()}")
+        environment = os.environ | {"OS_PLACEMENT_CONFIG_DIR": str(self.folder)}
+        options = [f"--bind=127.0.0.1:{self.port}", f"--workers={self.workers}"]
+        self.process = start_server([*self._command(), *options], self.port, self.log, environment)
+        wait_until(lambda: len(self.worker_processes()) >= self.workers, "every worker starts")
+
+    def _command(self):
+        if self.gunicorn_options is not None:
+            return [self.bin / "gunicorn", "--timeout=600", *self.gunicorn_options, "placement.wsgi.api:application"]
+        program = [self.bin / "python", "-c", f"{self.prelude}\nfrom placement.cmd.api import main\nmain()"]
+        return [*(program if self.prelude else [self.bin / "placement-api"]), f"--config-file={self.config_file}"]
+
+    def worker_processes(self):
+        return psutil.Process(self.process.pid).children()
 
     def stop(self):
         """Let the requests in progress finish, then stop."""

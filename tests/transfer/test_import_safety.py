@@ -19,9 +19,9 @@ from placement.db.admin.transfer.connections import DatabaseFailed
 from placement.db.admin.transfer.consumers import Consumers
 from placement.db.admin.transfer.notices import Notice
 from placement.objects.errors import BadSetup
-from tests.stress.node import wait_until
 from tests.support.client import uuid_of
 from tests.support.databases import execute
+from tests.support.processes import wait_until
 from tests.support.service import Service
 from tests.transfer.legacy import VCPU, Heard, Legacy, contents, import_into, table_names, writing_once
 

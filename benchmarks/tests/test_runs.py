@@ -14,7 +14,7 @@ from benchmarks.results import Result
 
 def run_module(*arguments):
     command = [sys.executable, "-m", *map(str, arguments)]
-    return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
 
 
 def test_a_run_is_judged_kept_and_drawn(tmp_path):
