@@ -35,7 +35,8 @@ def assert_refused(result, cause, code=1):
 def serving(folder, port, program, *arguments):
     """A client of the server that this command starts. Its output goes to `folder`/output."""
     with (
-        running_server([BIN / program, *arguments], port, folder / "output", _environment(folder)),
+        running_server([BIN / program, *arguments], port, folder / "output", _environment(folder)) as process,
         contextlib.closing(Client(f"http://127.0.0.1:{port}")) as client,
     ):
+        client.process = process
         yield client

@@ -101,7 +101,7 @@ def test_without_a_usable_default_the_api_serves_and_a_scrape_says_why_it_cannot
 
 
 def test_a_worker_with_no_room_to_count_serves_and_counts_once_it_has(serve, folders):
-    with serve(server_options=["--preload"]) as service:
+    with serve(gunicorn_options=["--preload"]) as service:
         master = psutil.Process(service.process.pid)
         # The next worker inherits a limit under which a file cannot grow, as on a full disk.
         master.rlimit(resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
