@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from oslo_config import cfg, types
-from oslo_log import log
+from oslo_log import handlers, log
 
 from placement.conf_files import Configuration
 from placement.objects.claims import Owner
@@ -171,3 +171,12 @@ def _default_sources(arguments: Sequence[str]) -> list[str]:
     }
     named = {argument.partition("=")[0] for argument in arguments}
     return [f"{flag}={path}" for flag, paths in usual.items() if flag not in named for path in paths]
+
+
+def open_log(conf: cfg.ConfigOpts) -> None:
+    if conf.use_journal and not handlers.journal:  # type: ignore[attr-defined]
+        raise BadSetup("[DEFAULT] use_journal needs the systemd-python package. Install it, or turn the option off.")
+    try:
+        log.setup(conf, "placement")
+    except (OSError, ValueError, log.LogConfigError) as error:
+        raise BadSetup(f"The log cannot be set up as [DEFAULT] says: {error}") from None

@@ -1,6 +1,7 @@
-"""Drawing the API's answers: in colour on a terminal, and as plain lines anywhere else."""
+"""Drawing the commands' answers: in colour on a terminal, and as plain lines anywhere else."""
 
 import sys
+from collections import Counter
 
 from rich.console import Console, Group, RenderableType
 from rich.progress_bar import ProgressBar
@@ -11,7 +12,10 @@ from rich.tree import Tree
 from placement.api.descriptions import ExpandedProvider, Host
 from placement.api.errors import one_line
 from placement.objects.explain.explanation import Explanation
-from placement.objects.records import ClassCapacity
+from placement.services.capacity import Report
+from placement.services.remove import Amounts, Removal
+from placement.services.trouble import Host as TroubledHost
+from placement.services.trouble import Trouble, Worst
 
 _BAR_WIDTH = 20
 _UNWRAPPED = 100_000
@@ -30,12 +34,53 @@ def host(answer: Host) -> None:
     put(*parts)
 
 
-def capacity(answer: dict[str, dict[str, ClassCapacity]]) -> None:
+def capacity(answer: Report) -> None:
     rows = table(name("Class"), "", *map(number, ("Use", "Used", "Capacity", "Free", "Largest", "Providers")))
-    for key, total in answer["resources"].items():
+    for key, total in answer.resources.items():
         numbers = (total.used, total.capacity, total.free, total.largest_free, total.providers)
         rows.add_row(text(key), *use(total.used, total.capacity), *map(str, numbers))
-    put(rows if answer["resources"] else "No inventories were found.")
+    pools = table(name("Pool"), name("Class"), "", *map(number, ("Use", "Used", "Capacity")), "Counted above")
+    for pool in answer.pools or ():
+        for key, one in pool.resources.items():
+            cells = *use(one.used, one.capacity), str(one.used), str(one.capacity), "yes" if pool.in_totals else "no"
+            pools.add_row(text(pool.name), text(key), *cells)
+    put(rows if answer.resources else "No inventories were found.", *(("", pools) if pools.rows else ()))
+
+
+def trouble(answer: Trouble) -> None:
+    fullest = table(name("Host"), name("Fullest class"), "", number("Use"), name("Other classes"))
+    for one in answer.fullest.hosts:
+        shares = {key: total.used / total.capacity for key, total in one.resources.items() if total.capacity}
+        first, *others = sorted(shares, key=lambda key: -shares[key])
+        total, rest = one.resources[first], ", ".join(f"{key} {shares[key]:.0%}" for key in others)
+        fullest.add_row(_host_name(one), text(first), *use(total.used, total.capacity), text(rest))
+    over = table(name("Host"), name("Provider"), name("Class"), number("Used"), number("Capacity"))
+    for one in answer.overcommitted.hosts:
+        for excess in one.overcommitted:
+            names = text(excess.provider), text(excess.resource_class)
+            over.add_row(_host_name(one), *names, text(str(excess.used), "red"), str(excess.capacity))
+    stranded = table(name("Host"), name("Exhausted"), name("Still free"))
+    for one in answer.stranded.hosts:
+        free = ", ".join(f"{key} {one.resources[key].free} of {one.resources[key].capacity}" for key in one.plentiful)
+        stranded.add_row(_host_name(one), text(", ".join(one.exhausted), "red"), text(free))
+    put(
+        _section("Fullest", answer.fullest, fullest),
+        "",
+        _section("Over-committed", answer.overcommitted, over),
+        "",
+        _section("Stranded capacity", answer.stranded, stranded),
+    )
+
+
+def removal(answer: Removal) -> None:
+    members = table(name("Provider"), "UUID")
+    for member in answer.resource_providers:
+        members.add_row(text(member.name), member.uuid)
+    holders = table(Column("Consumer", no_wrap=True), name("Project"), name("Releases"), name("Keeps elsewhere"))
+    for holder in answer.consumers:
+        holders.add_row(holder.uuid, text(holder.project_id), _in_all(holder.releases), _in_all(holder.keeps))
+    outcome = f"Removed {answer.host.name}." if answer.removed else "All this would go. Nothing was changed."
+    put(members, *(("", holders) if holders.rows else ()), "", text(outcome, "bold"))
 
 
 def funnel(answer: Explanation) -> None:
@@ -47,6 +92,21 @@ def funnel(answer: Explanation) -> None:
         label = text(step.filter, "bold red" if lost and not before else "")
         rows.add_row(label, bar(before, answer.trees, "cyan"), str(before), str(lost or ""))
     put(rows, "", text(answer.message))
+
+
+def _host_name(host: TroubledHost) -> Text:
+    return Text.assemble(text(host.name), (" (pool)" if host.is_pool else "", "dim"))
+
+
+def _section(title: str, worst: Worst, rows: Table) -> Group:
+    shown = f"{len(worst.hosts)} of " if len(worst.hosts) < worst.count else ""
+    heading = text(f"{title}: {shown}{worst.count or 'none'}", "bold")
+    return Group(heading, rows) if worst.count else Group(heading)
+
+
+def _in_all(amounts: Amounts) -> Text:
+    totals = sum(map(Counter, amounts.values()), Counter[str]())
+    return text(",".join(f"{key}:{amount}" for key, amount in sorted(totals.items())))
 
 
 def _provider(provider: ExpandedProvider) -> Group:

@@ -1,4 +1,4 @@
-"""placement-manage tree, capacity and explain. Each imports what it needs, so other commands start quickly."""
+"""placement-manage tree, capacity, hosts, explain and remove. Each imports what it needs, so that all start quickly."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -7,6 +7,7 @@ from oslo_config import cfg
 
 from placement.cmd.command import add_command
 from placement.db.connection.database import Database
+from placement.objects.errors import BadInput, PlacementError
 from placement.objects.request import Group
 
 _CAPACITY_FILTERS = {
@@ -18,18 +19,24 @@ _CAPACITY_FILTERS = {
 
 
 def add_commands(parsers: Any) -> None:
-    trees, totals, funnel = (add_command(parsers, run.__name__, run) for run in (tree, capacity, explain))
+    commands = [add_command(parsers, run.__name__, run) for run in (tree, capacity, hosts, explain, remove)]
+    trees, totals, worst, funnel, removal = commands
     trees.add_argument("provider", metavar="NAME_OR_UUID", help="Any provider of the tree.")
-    for name, (metavar, text) in _CAPACITY_FILTERS.items():
-        totals.add_argument(f"--{name.replace('_', '-')}", action="append", metavar=metavar, help=text)
+    for parser in (totals, worst):
+        for name, (metavar, text) in _CAPACITY_FILTERS.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", action="append", metavar=metavar, help=text)
+    worst.add_argument("--limit", type=int, default=10, metavar="N", help="Hosts in each list. By default, 10.")
+    removal.add_argument("host", metavar="NAME_OR_UUID", help="The root of the tree.")
+    removal.add_argument("--with-allocations", action="store_true", help="Also release the host's consumers.")
+    removal.add_argument("--dry-run", action="store_true", help="Show what would go, and change nothing.")
     funnel.add_argument(
         "query", metavar="QUERY", help="Such as 'resources=VCPU:2,MEMORY_MB:4096', or the URL from a log."
     )
     funnel.add_argument(
         "--microversion", default="latest", metavar="X.Y", help="By default, latest. Nova searches at 1.36."
     )
-    for parser in (trees, totals, funnel):
-        parser.add_argument("--json", action="store_true", help="Print JSON, in the API's shapes.")
+    for parser in commands:
+        parser.add_argument("--json", action="store_true", help="Print JSON.")
 
 
 def tree(conf: cfg.ConfigOpts, arguments: Any) -> int:
@@ -44,13 +51,32 @@ def tree(conf: cfg.ConfigOpts, arguments: Any) -> int:
 
 
 def capacity(conf: cfg.ConfigOpts, arguments: Any) -> int:
-    """Show the fleet's capacity and use by resource class, as GET /capacity does."""
+    """Show the fleet's capacity and use by resource class, as GET /capacity does.
+
+    With --member-of or --in-tree, also show the shared pools that those hosts can draw on.
+    """
     from placement.cmd import drawing, terminal
-    from placement.services.capacity import by_class
+    from placement.services.capacity import report
 
     with terminal.working(conf) as database:
-        answer = {"resources": by_class(database, *_filters(database, arguments))}
+        answer = report(database, *_filters(database, arguments))
     return terminal.show(answer, drawing.capacity, arguments.json)
+
+
+def hosts(conf: cfg.ConfigOpts, arguments: Any) -> int:
+    """List the fullest hosts, the over-committed ones, and those with stranded capacity.
+
+    Capacity is stranded where one class has run out while another has plenty free. The exit status is 0 whatever is
+    found.
+    """
+    from placement.cmd import drawing, terminal
+    from placement.services import trouble
+
+    if arguments.limit < 1:
+        raise BadInput(f"--limit must be at least 1, not {arguments.limit}.")
+    with terminal.working(conf) as database:
+        answer = trouble.find(database, *_filters(database, arguments), arguments.limit)
+    return terminal.show(answer, drawing.trouble, arguments.json)
 
 
 def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
@@ -74,6 +100,29 @@ def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
         answer = database.snapshot(answering.answer, cache, query, scheduler.quota(1), Random(), True)
     assert answer.explanation
     return terminal.show(answer.explanation, drawing.funnel, arguments.json)
+
+
+def remove(conf: cfg.ConfigOpts, arguments: Any) -> int:
+    """Delete a dead host and all the providers under it, all or nothing.
+
+    While consumers hold anything there, it lists them and exits 1, unless --with-allocations is given. One that also
+    holds something on another host, as an evacuated server does, loses only what it holds on this one.
+    """
+    from placement.api.errors import one_line
+    from placement.cmd import drawing, terminal
+    from placement.services import providers
+    from placement.services.remove import remove
+
+    if not arguments.dry_run:
+        terminal.open_audit_log(conf)
+    with terminal.working(conf, "Removing the host") as database:
+        host = providers.find(database, arguments.host)
+        answer = remove(database, host.uuid, arguments.with_allocations, arguments.dry_run)
+    terminal.show(answer, drawing.removal, arguments.json)
+    if answer.consumers and not arguments.with_allocations:
+        advice = "Move or delete them, or release them with --with-allocations."
+        raise PlacementError(one_line(f"{host.name!r} has consumers: {len(answer.consumers)}. {advice}"))
+    return 0
 
 
 def _filters(database: Database, arguments: Any) -> tuple[Group, Group]:

@@ -3,8 +3,9 @@
 import json
 import re
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TypeVar
 from urllib.parse import unquote_plus
 
@@ -16,6 +17,7 @@ from placement.api.parameters import Arguments, Parameter
 from placement.api.versions import LATEST, Version
 from placement.cmd.command import current_database
 from placement.cmd.progress import progress
+from placement.conf import open_log
 from placement.db.connection.database import Database
 from placement.objects.errors import BadInput, Conflict, NotFound, PlacementError
 from placement.objects.names import canonical_uuid
@@ -32,6 +34,13 @@ def working(conf: cfg.ConfigOpts, text: str = "Reading the fleet") -> Iterator[D
             yield database
         except (BadInput, Conflict, NotFound) as error:
             raise PlacementError(one_line(str(error))) from None
+
+
+def open_audit_log(conf: cfg.ConfigOpts) -> None:
+    """Write to the service's log. If that is only the service's own output, a command cannot reach it."""
+    if conf.log_file or conf.log_dir or conf.use_journal or conf.use_syslog or conf.log_config_append:
+        with redirect_stdout(sys.stderr):  # oslo.log may add the standard output, which is for the answer
+            open_log(conf)
 
 
 def query(database: Database, text: str, parameters: Sequence[Parameter], version: Version = LATEST) -> Arguments:

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from oslo_config import cfg
-from oslo_log import handlers, log
 
 from placement import metrics
 from placement.api.app import Application, build_application
+from placement.conf import open_log
 from placement.objects.errors import BadSetup
 from placement.wsgi import metrics_folder
 
@@ -19,7 +19,7 @@ LOG = logging.getLogger(__name__)
 
 def start(conf: cfg.ConfigOpts) -> Application:
     try:
-        _open_log(conf)
+        open_log(conf)
         _pool_metrics(conf)
         application = build_application(conf)
     except cfg.Error as error:  # libraries read their own options only now
@@ -33,15 +33,6 @@ def start(conf: cfg.ConfigOpts) -> Application:
     sys.setswitchinterval(0.0002)
     atexit.register(application.close)  # which leaves an SQLite database as one file
     return application
-
-
-def _open_log(conf: cfg.ConfigOpts) -> None:
-    if conf.use_journal and not handlers.journal:  # type: ignore[attr-defined]
-        raise BadSetup("[DEFAULT] use_journal needs the systemd-python package. Install it, or turn the option off.")
-    try:
-        log.setup(conf, "placement")
-    except (OSError, ValueError, log.LogConfigError) as error:
-        raise BadSetup(f"The log cannot be set up as [DEFAULT] says: {error}") from None
 
 
 def _pool_metrics(conf: cfg.ConfigOpts) -> None:

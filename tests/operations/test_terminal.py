@@ -4,41 +4,18 @@ import json
 import os
 import pty
 import re
-import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
-from placement.cmd import manage as command
 from tests.operations.fleet import STORAGE, ZONE
+from tests.operations.terminal import words
 from tests.support.client import uuid_of
 from tests.support.service import write_config
 
 PROGRAM = Path(sys.prefix, "bin/placement-manage")
 AWKWARD_NAME = "[bold red]x[/] :smile: \x1b[2J\x9b\u202e\nline"
-
-
-@pytest.fixture
-def manage(tmp_path, monkeypatch, capsys):
-    """`manage(url, *arguments)` runs the command in this process, and gives its status, output and errors."""
-
-    def run(url, *arguments):
-        monkeypatch.setattr(sys, "argv", ["manage", f"--config-file={write_config(tmp_path, url)}", *arguments])
-        with pytest.raises(SystemExit) as exit:
-            command.main()
-        return exit.value.code, *capsys.readouterr()
-
-    handler = signal.getsignal(signal.SIGPIPE)
-    yield run
-    signal.signal(signal.SIGPIPE, handler)
-
-
-def words(output):
-    """Each line without its bars and guides."""
-    return [" ".join(re.sub("[^ -~]", " ", line).split()) for line in output.splitlines()]
 
 
 def test_json_is_what_the_api_answers(fleet, database_url, manage):
@@ -57,6 +34,7 @@ def test_json_is_what_the_api_answers(fleet, database_url, manage):
     assert printed("tree", "flat")["pools"] == printed("tree", "pool")["pools"] == []
     assert printed("capacity") == fleet.read("/capacity")
     filtered = printed("capacity", "--member-of", ZONE, "--member-of", STORAGE, "--required=!CUSTOM_FAST")
+    assert [pool["name"] for pool in filtered.pop("pools")] == ["pool"]
     assert filtered == fleet.read(f"/capacity?member_of={ZONE}&member_of={STORAGE}&required=!CUSTOM_FAST")
     for query in ("resources=VCPU:1&limit=1", "resources=VCPU%3A1%2CDISK_GB%3A30"):
         explanation = fleet.search(f"{query}&explain=true")["explanation"]
@@ -114,6 +92,7 @@ def test_odd_fleets_are_drawn(sqlite_client, sqlite_url, manage):
 
 
 def test_a_search_is_explained_at_the_version_given(sqlite_fleet, sqlite_url, manage):
+    assert "1 of 3 trees fit" in manage(sqlite_url, "explain", "resources_a=VCPU:1&in_tree_a=GPU-0")[1]
     query = "resources=VCPU:1,VGPU:1"
     assert "1 of 3 trees fit" in manage(sqlite_url, "explain", query)[1]
     assert "0 of 3 trees fit" in manage(sqlite_url, "explain", query, "--microversion", "1.28")[1]
@@ -124,6 +103,10 @@ def test_a_failure_is_one_clear_line(sqlite_client, sqlite_url, make_database, m
         (sqlite_url, "tree", AWKWARD_NAME): "No resource provider has the name or UUID",
         (sqlite_url, "tree", "\udcff"): "is not UTF-8",
         (sqlite_url, "capacity", "--member-of", "zone"): "is not a 'uuid'",
+        (sqlite_url, "hosts", "--in-tree", "nobody"): "No resource provider has the name or UUID",
+        (sqlite_url, "hosts", "--required", "CUSTOM_NO"): "No such trait",
+        (sqlite_url, "hosts", "--limit", "0"): "at least 1",
+        (sqlite_url, "remove", AWKWARD_NAME): "No resource provider has the name or UUID",
         (sqlite_url, "capacity", "--required", "\x1b[2J"): "No such trait",
         (sqlite_url, "explain", ""): "at least one resources parameter",
         (sqlite_url, "explain", "resources=VCPU"): "must be like VCPU:2",

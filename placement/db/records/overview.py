@@ -10,9 +10,10 @@ from placement.db.bulk import IDS, values_in
 from placement.db.records.catalog import TRAITS
 from placement.db.records.inventories import SPEC_COLUMNS
 from placement.db.records.labels import AGGREGATE, TRAIT
-from placement.db.search.predicates import all_of, conditions
+from placement.db.search.predicates import Condition, Key, all_of, any_row, conditions, holders_of, is_pool
 from placement.db.tables import inventories, provider_aggregates, providers
 from placement.objects.inventory import InventorySpec, Stock
+from placement.objects.names import POOL_TRAIT
 from placement.objects.records import ClassCapacity as ClassCapacity
 from placement.objects.records import Parts
 from placement.objects.request import Group
@@ -54,8 +55,6 @@ def _capacity(group: Group, root: Group) -> sa.Executable:
     """A row for each class and set of unit limits, so that the fit rule can be applied to the freest."""
     stock, total = inventories.c, sa.func.sum
     name, *units = stock["resource_class", "min_unit", "max_unit", "step_size"]
-    wanted = [*conditions(group, stock.provider_id, stock.root_id)]
-    wanted += conditions(root, stock.root_id, stock.root_id)
     return (
         sa.select(
             name,
@@ -67,9 +66,30 @@ def _capacity(group: Group, root: Group) -> sa.Executable:
             sa.func.max(stock.capacity - stock.used),
             *units,
         )
-        .where(all_of(wanted))
+        .where(passes(group, root, stock.provider_id, stock.root_id))
         .group_by(name, *units)
     )
+
+
+def passes(group: Group, root: Group, provider_id: Key, root_id: Key) -> Condition:
+    """That a provider meets `group`, and that its root meets `root`."""
+    return all_of([*conditions(group, provider_id, root_id), *conditions(root, root_id, root_id)])
+
+
+def links_to_pools(connection: sa.Connection, group: Group, root: Group) -> frozenset[str]:
+    """The aggregates that join some pool to a host in which a provider passes the filters."""
+    pooled = provider_aggregates.alias("pooled")
+    has_pool = sa.select(pooled.c.aggregate).where(pooled.c.provider_id.in_(holders_of(frozenset([POOL_TRAIT]))))
+    chosen = providers.c.root_id == _member.root_id, passes(group, root, providers.c.id, providers.c.root_id)
+    is_host = any_row(providers, *chosen, ~is_pool(providers.c.id))
+    links = sa.select(_member.aggregate).where(_member.aggregate.in_(has_pool), is_host)
+    return frozenset(connection.scalars(links.distinct()))
+
+
+def passing(connection: sa.Connection, ids: Sequence[int], group: Group, root: Group) -> set[int]:
+    """Those of these providers that pass the filters."""
+    wanted = providers.c.id.in_(IDS), passes(group, root, providers.c.id, providers.c.root_id)
+    return set(connection.scalars(sa.select(providers.c.id).where(*wanted), {IDS.key: ids}))
 
 
 def aggregates(connection: sa.Connection) -> Sequence[Any]:

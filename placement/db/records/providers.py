@@ -105,6 +105,23 @@ def roots_of(connection: sa.Connection, uuids: Sequence[str]) -> list[int]:
     return [root for (root,) in rows_for(connection, _ROOTS, uuids)]
 
 
+def consumers_in(connection: sa.Connection, root_id: int) -> Sequence[str]:
+    """The consumers that hold anything in a tree."""
+    return connection.scalars(_holders(root_id).distinct().order_by(allocations.c.consumer_uuid)).all()
+
+
+def roots_sharing_consumers(connection: sa.Connection, uuid: str) -> set[int]:
+    """The root of this provider, and those of all trees in which a consumer of its tree holds anything."""
+    root_id, held = get(connection, uuid).root_id, allocations.alias("held")
+    roots = sa.select(_relative.c.root_id).join_from(held, _relative, _relative.c.id == held.c.provider_id)
+    return {root_id, *connection.scalars(roots.where(held.c.consumer_uuid.in_(_holders(root_id))).distinct())}
+
+
+def _holders(root_id: int) -> sa.Select[str]:
+    on_provider = providers.c.id == allocations.c.provider_id
+    return sa.select(allocations.c.consumer_uuid).join(providers, on_provider).where(providers.c.root_id == root_id)
+
+
 def read_locked(connection: sa.Connection, uuids: Sequence[str], locked: frozenset[int]) -> dict[str, ProviderRecord]:
     found = {row.uuid: ProviderRecord(*row) for row in rows_for(connection, _SEVERAL, uuids)}
     confirm_locked((provider.root_id for provider in found.values()), locked)
