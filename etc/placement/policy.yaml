@@ -230,6 +230,23 @@
 # Intended scope(s): project
 #"placement:consumers:list": "rule:admin_or_service_api"
 
+# Show a consumer's workload, which it keeps for a time after its
+# allocations have gone.
+# GET  /consumers/{consumer_uuid}/workload
+# Intended scope(s): project
+#"placement:consumers:workload:show": "rule:admin_or_service_api"
+
+# Set a consumer's workload. This moves nothing, and no rule refuses
+# it.
+# PUT  /consumers/{consumer_uuid}/workload
+# Intended scope(s): project
+#"placement:consumers:workload:update": "rule:admin_or_service_api"
+
+# Remove a consumer's workload.
+# DELETE  /consumers/{consumer_uuid}/workload
+# Intended scope(s): project
+#"placement:consumers:workload:delete": "rule:admin_or_service_api"
+
 # Find the ways in which the fleet can meet a request.
 # GET  /allocation_candidates
 # Intended scope(s): project
@@ -260,4 +277,24 @@
 # DELETE  /affinity_rules/{name}
 # Intended scope(s): project
 #"placement:affinity_rules:delete": "rule:admin_or_service_api"
+
+# List scopes.
+# GET  /scopes
+# Intended scope(s): project
+#"placement:scopes:list": "rule:admin_or_service_api"
+
+# Show a scope.
+# GET  /scopes/{name}
+# Intended scope(s): project
+#"placement:scopes:show": "rule:admin_or_service_api"
+
+# Create a scope, or replace its aggregates. This moves nothing.
+# PUT  /scopes/{name}
+# Intended scope(s): project
+#"placement:scopes:update": "rule:admin_or_service_api"
+
+# Delete a scope that no rule uses.
+# DELETE  /scopes/{name}
+# Intended scope(s): project
+#"placement:scopes:delete": "rule:admin_or_service_api"
 

@@ -73,7 +73,7 @@ def _carry_moves_over(kept: sa.Table) -> None:
         consumers.c.workload
     )
     moves = (
-        sa.select(*consumers.c["uuid", "stands_in_for", "workload"], mover.c.uuid, is_stranger)
+        sa.select(consumers.c.uuid, consumers.c.stands_in_for, consumers.c.workload, mover.c.uuid, is_stranger)
         .outerjoin_from(consumers, mover, mover.c.uuid == consumers.c.stands_in_for)
         .where(consumers.c.stands_in_for.is_not(None))
     )

@@ -26,6 +26,8 @@ _PATH_FIELDS = {
     "resource_classes": (UpperName, "The resource class. Only one that begins CUSTOM_ can be written."),
     "traits": (UpperName, "The trait. Only one that begins CUSTOM_ can be written."),
     "affinity_rules": (Label, "The rule's name."),
+    "scopes": (Label, "The scope's name."),
+    "consumers": (Uuid, "The consumer's UUID."),
 }
 # Operations are grouped by their handler's module, except for these.
 _TAGS = dict.fromkeys(("root", "openapi", "monitoring"), "service") | {"claims": "allocations"}

@@ -17,6 +17,7 @@ from placement.api.handlers import (
     providers,
     resource_classes,
     root,
+    scopes,
     traits,
     usages,
 )
@@ -27,6 +28,7 @@ _PROVIDER = "/resource_providers/{uuid}"
 _INVENTORIES = _PROVIDER + "/inventories"
 _INVENTORY = _INVENTORIES + "/{resource_class}"
 _CONSUMER = "/allocations/{consumer_uuid}"
+_WORKLOAD = "/consumers/{consumer_uuid}/workload"
 _RP = "placement:resource_providers:"
 _EMPTY = (204,)
 
@@ -109,6 +111,12 @@ _OPERATIONS = (
        Feature.BULK_READS, answer=overview.Aggregates),
     Op("GET", "/consumers", consumers.index, "placement:consumers:list",
        Feature.BULK_READS, consumers.PARAMETERS, answer=consumers.Consumers),
+    Op("GET", _WORKLOAD, consumers.show_workload, "placement:consumers:workload:show",
+       Feature.CONSUMER_LABELS, answer=consumers.Workload),
+    Op("PUT", _WORKLOAD, consumers.set_workload, "placement:consumers:workload:update",
+       Feature.CONSUMER_LABELS, body=consumers.WorkloadChange, statuses=_EMPTY),
+    Op("DELETE", _WORKLOAD, consumers.clear_workload, "placement:consumers:workload:delete",
+       Feature.CONSUMER_LABELS, statuses=_EMPTY),
 
     Op("GET", "/allocation_candidates", candidates.index, "placement:allocation_candidates:list",
        Feature.CANDIDATES, candidates.PARAMETERS, answer=Candidates),
@@ -124,6 +132,12 @@ _OPERATIONS = (
        statuses=(200, 201)),
     Op("DELETE", "/affinity_rules/{name}", affinity_rules.delete, "placement:affinity_rules:delete",
        Feature.WORKLOADS, statuses=_EMPTY),
+
+    Op("GET", "/scopes", scopes.index, "placement:scopes:list", Feature.SCOPES, answer=scopes.Scopes),
+    Op("GET", "/scopes/{name}", scopes.show, "placement:scopes:show", Feature.SCOPES, answer=scopes.Scope),
+    Op("PUT", "/scopes/{name}", scopes.put, "placement:scopes:update",
+       Feature.SCOPES, body=scopes.ScopeChange, answer=scopes.Scope, statuses=(200, 201)),
+    Op("DELETE", "/scopes/{name}", scopes.delete, "placement:scopes:delete", Feature.SCOPES, statuses=_EMPTY),
 )
 # fmt: on
 OPERATIONS = openapi.with_own_route(_OPERATIONS)

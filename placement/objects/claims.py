@@ -7,9 +7,10 @@ from msgspec import UNSET, Struct, UnsetType
 
 from placement.objects.errors import CapacityExceeded, InventoryMissing, StaleGeneration, UnitConstraint
 from placement.objects.inventory import Stock, has_capacity, within_units
+from placement.objects.scheduling.affinity import ServerGroup
 
-# An inventory: its provider's UUID and its class.
-Place = tuple[str, str]
+# A provider's UUID and a class.
+InventoryKey = tuple[str, str]
 
 
 class Owner(Struct, frozen=True):
@@ -17,15 +18,46 @@ class Owner(Struct, frozen=True):
     user_id: str
 
 
+class Membership(Struct, frozen=True):
+    """What a consumer belongs to. It outlives the consumer's allocations."""
+
+    workload: str | None = None
+    from_flavor: bool = False  # otherwise it was set by hand, and no flavor replaces it
+    server_group: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.workload or self.server_group)
+
+    @property
+    def is_by_hand(self) -> bool:
+        return bool(self.workload) and not self.from_flavor
+
+
+class Echo(Struct, frozen=True):
+    """What a claim's `mappings` bring back from the search that chose its host."""
+
+    workload: str | None = None
+    group: ServerGroup | None = None
+
+
 class Claim(Struct, frozen=True):
     """All that one consumer is to hold. What is UNSET is not checked, or stays as it is."""
 
     consumer: str
-    amounts: dict[Place, int]
+    amounts: dict[InventoryKey, int]
     owner: Owner
     generation: int | UnsetType | None = UNSET  # None: the consumer must be new
     consumer_type: str | UnsetType = UNSET
     workload: str | UnsetType | None = UNSET
+    echo: Echo | None = None  # None: it has no `mappings`
+
+    @property
+    def group(self) -> ServerGroup | None:
+        return self.echo.group if self.echo else None
+
+    @property
+    def names_a_membership(self) -> bool:
+        return bool(self.workload or (self.echo and (self.echo.workload or self.echo.group)))
 
 
 class Consumer(Struct):
@@ -33,9 +65,23 @@ class Consumer(Struct):
     generation: int
     owner: Owner
     consumer_type: str | None
-    workload: str | None
-    stands_in_for: str | None
-    amounts: dict[Place, int]
+    amounts: dict[InventoryKey, int]
+    membership: Membership = Membership()
+    stands_in_for: str | None = None  # the consumer that handed it these allocations, in order to move
+    moving_to: int | None = None  # the host that it has taken while it still holds its old one
+
+    @property
+    def workload(self) -> str | None:
+        return self.membership.workload
+
+    @property
+    def server(self) -> str:
+        """A consumer and its stand-in are one server."""
+        return self.stands_in_for or self.uuid
+
+    def hosts(self, host_of: Mapping[str, int]) -> frozenset[int]:
+        """`host_of` has each provider's root, pools apart."""
+        return frozenset(host_of[provider] for provider, _ in self.amounts if provider in host_of)
 
 
 def check_generation(claim: Claim, consumer: Consumer | None) -> None:
@@ -48,72 +94,51 @@ def check_generation(claim: Claim, consumer: Consumer | None) -> None:
         )
 
 
-def consumers_after(claims: Collection[Claim], before: Mapping[str, Consumer]) -> list[Consumer]:
-    """The consumers that the claims leave. `before` also holds any that stand in for theirs.
-
-    nova moves an instance by handing its allocations to a migration consumer and claiming afresh. The
-    migration stands in for the instance meanwhile, and so carries the workload across.
-    """
-    stand_ins = {consumer.stands_in_for: consumer for consumer in before.values()}
-    emptied = (before.get(claim.consumer) for claim in claims if not claim.amounts)
-    handed_over = {frozenset(gone.amounts.items()): gone for gone in emptied if gone and gone.workload}
-    after = []
-    for claim in filter(lambda claim: claim.amounts, claims):
-        old = before.get(claim.consumer)
-        if old is None:
-            old = Consumer(claim.consumer, 0, claim.owner, None, None, None, {})
-            if stand_in := stand_ins.get(claim.consumer):
-                old.workload = stand_in.workload
-            elif handed_over and (giver := handed_over.pop(frozenset(claim.amounts.items()), None)):
-                old.workload, old.stands_in_for = giver.workload, giver.stands_in_for or giver.uuid
-        kind = old.consumer_type if claim.consumer_type is UNSET else claim.consumer_type
-        workload = old.workload if claim.workload is UNSET else claim.workload
-        generation = old.generation + 1
-        after.append(Consumer(old.uuid, generation, claim.owner, kind, workload, old.stands_in_for, claim.amounts))
-    return after
-
-
 def changes_in_use(
-    taken: Iterable[tuple[Place, int]],
-    released: Iterable[tuple[Place, int]],
-    stocks: Mapping[Place, Stock],
-    new_units: Collection[Place],
-) -> dict[Place, int]:
+    taken: Iterable[tuple[InventoryKey, int]],
+    released: Iterable[tuple[InventoryKey, int]],
+    stocks: Mapping[InventoryKey, Stock],
+    new_units: Collection[InventoryKey],
+) -> dict[InventoryKey, int]:
     """How each inventory's use changes. Refuses what does not fit, unless it leaves things no worse.
 
     `new_units` are the inventories whose unit limits the same write changes.
     """
     freed = Counter(released)
-    changes: Counter[Place] = Counter()
-    for (place, amount), times in freed.items():
-        changes[place] -= amount * times
-    asked: Counter[Place] = Counter()
-    for place, amount in taken:
-        if place not in stocks:
-            raise InventoryMissing(f"{_refusal(place, amount)}: it has no inventory of that class.")
-        if freed[place, amount] and place not in new_units:
-            freed[place, amount] -= 1  # held already, so limits that were set since do not count
+    changes: Counter[InventoryKey] = Counter()
+    for (key, amount), times in freed.items():
+        changes[key] -= amount * times
+    asked: Counter[InventoryKey] = Counter()
+    for key, amount in taken:
+        if key not in stocks:
+            provider, name = key
+            raise InventoryMissing(
+                f"Unable to allocate inventory: Inventory for '{name}' on resource provider '{provider}' does not "
+                f"exist, so it cannot give {amount} {name}."
+            )
+        if freed[key, amount] and key not in new_units:
+            freed[key, amount] -= 1  # held already, so limits that were set since do not count
         else:
-            _check_units(place, amount, stocks[place])
-        asked[place] += amount
-        changes[place] += amount
-    for place, amount in asked.items():
-        if changes[place] > 0 and not has_capacity(stocks[place], changes[place]):
-            returned = f", and this write frees {amount - changes[place]}" if amount > changes[place] else ""
-            raise CapacityExceeded(f"{_refusal(place, amount)}: {_use(stocks[place])}{returned}.")
-    return {place: change for place, change in changes.items() if change}
+            _check_units(key, amount, stocks[key])
+        asked[key] += amount
+        changes[key] += amount
+    for key, amount in asked.items():
+        if changes[key] > 0 and not has_capacity(stocks[key], changes[key]):
+            returned = f", and this write frees {amount - changes[key]}" if amount > changes[key] else ""
+            raise CapacityExceeded(f"{_refusal(key, amount)}: {_use(stocks[key])}{returned}.")
+    return {key: change for key, change in changes.items() if change}
 
 
-def _check_units(place: Place, amount: int, stock: Stock) -> None:
+def _check_units(key: InventoryKey, amount: int, stock: Stock) -> None:
     if not within_units(stock, amount):
         raise UnitConstraint(
-            f"{_refusal(place, amount)}: an amount must be from {stock.min_unit} (min_unit) to "
+            f"{_refusal(key, amount)}: an amount must be from {stock.min_unit} (min_unit) to "
             f"{stock.max_unit} (max_unit) and a multiple of {stock.step_size} (step_size); {_use(stock)}."
         )
 
 
-def _refusal(place: Place, amount: int) -> str:
-    provider, name = place
+def _refusal(key: InventoryKey, amount: int) -> str:
+    provider, name = key
     return f"Unable to allocate {amount} {name} on resource provider {provider}"
 
 

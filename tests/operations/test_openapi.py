@@ -84,6 +84,7 @@ def test_every_kind_of_answer_is_as_described(sqlite_fleet):
 
     provider = "/resource_providers/{uuid}"
     check("PUT", "/affinity_rules/{name}", rule)
+    check("PUT", "/scopes/{name}", {"aggregates": [ZONE]})
     check("POST", "/resource_providers", {"name": "new"})
     check("PUT", provider, {"name": "renamed"})
     check("PUT", provider + "/inventories", current(inventories={"VCPU": {"total": 9}}))

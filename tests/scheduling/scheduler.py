@@ -50,7 +50,17 @@ class Scheduler(Client):
 
     def rule(self, first, second, policy, name="rule", **fields):
         body = {"workloads": [first, second], "policy": policy} | fields
-        return succeeded(self.put(f"/affinity_rules/{name}", body))
+        return succeeded(self.put(f"/affinity_rules/{name}", body, version="1.102"))
+
+    def scope(self, name, *aggregates):
+        return succeeded(self.put(f"/scopes/{name}", {"aggregates": list(map(uuid_of, aggregates))}, version="1.102"))
+
+    def racks(self, **hosts_by_rack):
+        """The scope "rack" over hosts of 8 VCPU, each named by one letter. A host may be in several racks."""
+        for host in sorted(set("".join(hosts_by_rack.values()))):
+            racks = [uuid_of(rack) for rack, hosts in hosts_by_rack.items() if host in hosts]
+            self.provider(host, {"VCPU": 8}, aggregates=racks)
+        self.scope("rack", *hosts_by_rack)
 
     def try_run(self, workload, host, consumer=None, vcpus=1, **fields):
         amounts = {uuid_of(host): {"VCPU": vcpus}}

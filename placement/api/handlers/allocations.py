@@ -8,8 +8,8 @@ from placement.api.bodies import Uuid, since
 from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply, latest_change
 from placement.api.versions import Feature
-from placement.db.records import holdings
 from placement.objects.names import UNKNOWN_TYPE, canonical_uuid
+from placement.services import claims
 
 _CONSUMER_GENERATION = 4  # a row is much quicker to read by position than by name
 
@@ -42,29 +42,23 @@ class ProviderAllocations(Struct):
 
 def of_consumer(call: Call, consumer_uuid: str) -> Reply:
     """Show what a consumer holds."""
-    uuid, shows = canonical_uuid(consumer_uuid), call.version.shows
-    rows = call.database.read(holdings.of_consumer, uuid) if uuid else []
+    uuid = canonical_uuid(consumer_uuid)
+    rows = claims.held_by(call.database, uuid) if uuid else []
     if not rows:
         return Reply(ConsumerAllocations({}))
     held: dict[str, HeldOnProvider] = {}
     for provider, generation, name, amount, *_ in rows:
         held.setdefault(provider, HeldOnProvider({}, generation)).resources[name] = amount
     consumer = rows[0]
-    body = ConsumerAllocations(
-        held,
-        shows(Feature.ALLOCATIONS_BY_PROVIDER, consumer.project_id),
-        shows(Feature.ALLOCATIONS_BY_PROVIDER, consumer.user_id),
-        shows(Feature.CONSUMER_GENERATION, consumer.consumer_generation),
-        shows(Feature.CONSUMER_TYPES, consumer.consumer_type or UNKNOWN_TYPE),
-        shows(Feature.WORKLOADS, consumer.workload),
-    )
+    owner, kind = (consumer.project_id, consumer.user_id), consumer.consumer_type or UNKNOWN_TYPE
+    body = ConsumerAllocations(held, *owner, consumer.consumer_generation, kind, consumer.workload)
     return Reply(body, changed_at=consumer.changed_at)
 
 
 def on_provider(call: Call, uuid: str) -> Reply:
     """Show what each consumer holds on a provider."""
     shows_times, shows_generations = Feature.CACHE_HEADERS in call.version, Feature.CONSUMER_GENERATION in call.version
-    provider_generation, rows = call.database.read(holdings.on_provider, provider_in_path(uuid), shows_times)
+    provider_generation, rows = claims.held_on(call.database, provider_in_path(uuid), shows_times)
     held: dict[str, HeldByConsumer] = {}
     for row in rows:
         _, consumer, name, amount = row[:4]

@@ -22,16 +22,18 @@ from placement.api.bodies import (
 from placement.api.handlers.inventories import Inventories, specs_of
 from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.api.versions import Feature
-from placement.db.records import claims
-from placement.objects.claims import Claim, Owner, Place
+from placement.objects.claims import Claim, InventoryKey, Owner
 from placement.objects.errors import BadInput, NotFound
 from placement.objects.names import canonical_uuid
+from placement.objects.scheduling.mapping_keys import read_echo
+from placement.services import claims
 
 MAX_CONSUMERS = 10_000
 
 Amounts = Annotated[dict[ClassKey, Annotated[int, Meta(ge=1, le=2**63 - 1)]], NOT_EMPTY]
 Mappings = Annotated[dict[str, Annotated[list[Uuid], NOT_EMPTY]], NOT_EMPTY]
 _IGNORED = "Ignored, so that a candidate can be sent as it came."
+_MAPPINGS = "As in the candidate. Keys that begin `_butterfly_` give the workload and server group; others are ignored."
 
 
 class Taken(Body, kw_only=True):
@@ -45,7 +47,7 @@ class Allocations(Body, kw_only=True):
     user_id: Annotated[Text, since(Feature.CONSUMER_OWNER)]
     consumer_generation: Annotated[int | None, since(Feature.CONSUMER_GENERATION, "null for a new consumer.")]
     consumer_type: Annotated[UpperName, since(Feature.CONSUMER_TYPES)]
-    mappings: Annotated[Mappings, since(Feature.MAPPINGS, _IGNORED)] | UnsetType = UNSET
+    mappings: Annotated[Mappings, since(Feature.MAPPINGS, _MAPPINGS)] | UnsetType = UNSET
     score: Annotated[float, since(Feature.SCHEDULING, _IGNORED)] | UnsetType = UNSET
     workload: Annotated[Label | None, since(Feature.WORKLOADS, "Kept if left out; null removes it.")] | UnsetType = (
         UNSET
@@ -95,14 +97,14 @@ def replace_one(call: Call, consumer_uuid: str) -> Reply:
         listed = ((uuid_in(one.resource_provider.uuid, "$.allocations"), one.resources) for one in body.allocations)
         owner = Owner(body.project_id, body.user_id) if is_owned else call.service.unknown_owner
         claim = Claim(uuid, _amounts(listed), owner)
-    call.database.write(claims.write, [claim])
+    claims.write(call.database, [claim])
     return NO_CONTENT
 
 
 def replace_several(call: Call) -> Reply:
     """Replace what several consumers hold, all or nothing."""
     body: Mapping[str, Allocations] = call.body(SeveralAllocations)
-    call.database.write(claims.write, _claims(body, "$"))
+    claims.write(call.database, _claims(body, "$"))
     return NO_CONTENT
 
 
@@ -110,8 +112,8 @@ def release(call: Call, consumer_uuid: str) -> Reply:
     """Delete a consumer and all that it holds."""
     uuid = canonical_uuid(consumer_uuid)
     if uuid is None:
-        raise NotFound(f"No allocations for consumer {consumer_uuid}.")
-    call.database.write(claims.release, uuid)
+        raise NotFound(f"No allocations for consumer '{consumer_uuid}'.")
+    claims.release(call.database, uuid)
     return NO_CONTENT
 
 
@@ -122,7 +124,7 @@ def reshape(call: Call) -> Reply:
         uuid: (shape.resource_provider_generation, specs_of(shape, call.version))
         for uuid, shape in by_uuid(body.inventories, "$.inventories").items()
     }
-    call.database.write(claims.reshape, shapes, _claims(body.allocations, "$.allocations"))
+    claims.reshape(call.database, shapes, _claims(body.allocations, "$.allocations"))
     return NO_CONTENT
 
 
@@ -137,10 +139,11 @@ def _claim(uuid: str, body: Allocations) -> Claim:
     taken = by_uuid(body.allocations, "$.allocations")
     amounts = _amounts((provider, one.resources) for provider, one in taken.items())
     owner = Owner(body.project_id, body.user_id)
-    return Claim(uuid, amounts, owner, body.consumer_generation, body.consumer_type, body.workload)
+    echo = read_echo(body.mappings, "mappings") if body.mappings else None
+    return Claim(uuid, amounts, owner, body.consumer_generation, body.consumer_type, body.workload, echo)
 
 
-def _amounts(taken: Iterable[tuple[str, Mapping[str, int]]]) -> dict[Place, int]:
+def _amounts(taken: Iterable[tuple[str, Mapping[str, int]]]) -> dict[InventoryKey, int]:
     amounts = {}
     for provider, resources in taken:
         for name, amount in by_class(resources, "$.allocations[...].resources").items():

@@ -1,19 +1,20 @@
-"""Listing consumers."""
+"""Listing consumers, and changing their workloads."""
 
-import re
 from datetime import UTC, datetime
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from placement.api import paging
-from placement.api.bodies import Uuid
+from placement.api.bodies import Body, Label, Uuid
 from placement.api.encoding import Amounts
-from placement.api.handlers.usages import ALL_TYPES, ID_SCHEMA, TYPE_SCHEMA, parse_owner
-from placement.api.operation import Call, Reply
-from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter, as_label, invalid
-from placement.db.records.consumers import ConsumerFilter, list_consumers
-from placement.objects.names import UNKNOWN_TYPE
+from placement.api.handlers.usages import ID_SCHEMA, TYPE_SCHEMA, parse_owner
+from placement.api.operation import NO_CONTENT, Call, Reply
+from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter
+from placement.objects.consumers import ConsumerFilter
+from placement.objects.errors import NotFound
+from placement.objects.names import ALL_TYPES, UNKNOWN_TYPE, canonical_uuid
+from placement.services import claims
 
 _MAX_SECONDS = 999_999_999
 _SECONDS = {"type": "integer", "minimum": 0, "maximum": _MAX_SECONDS, "description": "a whole number of seconds"}
@@ -52,12 +53,22 @@ class Consumers(Struct):
     links: paging.NextLinks | UnsetType = UNSET
 
 
+class WorkloadChange(Body):
+    workload: Annotated[Label | None, Meta(description="null removes it.")]
+    from_flavor: Annotated[bool, Meta(description="Ignored, so that a read can be sent back.")] | UnsetType = UNSET
+
+
+class Workload(Struct):
+    workload: str | None
+    from_flavor: Annotated[bool, Meta(description="If not, it was set by hand, and no flavor replaces it.")]
+
+
 def index(call: Call) -> Reply:
     """List consumers, with what they hold."""
     arguments = call.arguments()
     page = _PAGING.page(arguments)
     listed: list[Consumer] = []
-    for row in call.database.read(list_consumers, _parse_filter(arguments), page):
+    for row in claims.list_consumers(call.database, _parse_filter(arguments), page):
         uuid, provider, name, amount, project, user, kind, workload, generation, created, changed = row
         if not listed or listed[-1].uuid != uuid:
             times = created.replace(tzinfo=UTC), changed.replace(tzinfo=UTC)
@@ -66,22 +77,39 @@ def index(call: Call) -> Reply:
     return Reply(Consumers(*paging.cut(call, page, listed)))
 
 
+def show_workload(call: Call, consumer_uuid: str) -> Reply:
+    """Show a consumer's workload, which it keeps for a time after its allocations have gone."""
+    found = claims.membership_of(call.database, _in_path(consumer_uuid))
+    return Reply(Workload(found.workload, found.from_flavor))
+
+
+def set_workload(call: Call, consumer_uuid: str) -> Reply:
+    """Set a consumer's workload. This moves nothing, and no rule refuses it."""
+    claims.set_workload(call.database, _in_path(consumer_uuid), call.body(WorkloadChange).workload)
+    return NO_CONTENT
+
+
+def clear_workload(call: Call, consumer_uuid: str) -> Reply:
+    """Remove a consumer's workload."""
+    claims.set_workload(call.database, _in_path(consumer_uuid), None)
+    return NO_CONTENT
+
+
+def _in_path(text: str) -> str:
+    uuid = canonical_uuid(text)
+    if uuid is None:
+        raise NotFound(f"No such consumer {text}: it is not a 'uuid'.")
+    return uuid
+
+
 def _parse_filter(arguments: Arguments) -> ConsumerFilter:
     project, user, kind = parse_owner(arguments)
-    workload = arguments.one("workload")
     return ConsumerFilter(
         project_id=project,
         user_id=user,
         consumer_type=None if kind == ALL_TYPES else kind,
-        workload=None if workload is None else as_label("workload", workload),
-        in_tree=arguments.uuid("in_tree"),
-        older_than=_seconds(arguments, "older_than"),
-        unchanged_for=_seconds(arguments, "unchanged_for"),
+        workload=arguments.one("workload"),
+        in_tree=arguments.one("in_tree"),
+        older_than=arguments.number("older_than"),
+        unchanged_for=arguments.number("unchanged_for"),
     )
-
-
-def _seconds(arguments: Arguments, key: str) -> int | None:
-    value = arguments.one(key)
-    if value is not None and not re.fullmatch("[0-9]{1,9}", value):
-        raise invalid(f"{key} must be a whole number of seconds, from 0 to {_MAX_SECONDS}. Got: {value!r}.")
-    return None if value is None else int(value)

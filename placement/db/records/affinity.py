@@ -1,27 +1,88 @@
-"""Affinity rules, and which workloads run where."""
+"""The stored affinity rules."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec.structs import replace
 
-from placement.db.bulk import KEYS, rows_for, run_for
-from placement.db.search.predicates import is_pool
-from placement.db.tables import affinity_rules, allocations, consumers, new_revision, now, providers
+from placement.db.bulk import KEYS, rows_for, run_each
+from placement.db.records import scopes
+from placement.db.records.residents import _HOLDINGS, _ON_A_HOST, WORKLOADS, hosts_of
+from placement.db.tables import affinity_rules, consumers, new_revision, now, providers
 from placement.objects.claims import Consumer
-from placement.objects.errors import NotFound
-from placement.objects.scheduling.affinity import Affinity, Move, Residents, Rule, check_moves
+from placement.objects.errors import BadInput, NotFound
+from placement.objects.scheduling.affinity import Affinity, Aggregates, Residents, Rule
+from placement.objects.scheduling.breaches import Breaches
 
-# Planners may start this join from either end, unlike `holdings.FROM_CONSUMERS`.
-_HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
-_RULES = sa.select(*affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight"]).order_by(
-    affinity_rules.c.name
-)
+_RULES = sa.select(
+    *affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight", "scope", "max_together"]
+).order_by(affinity_rules.c.name)
+_IS_NAMED = affinity_rules.c.name == sa.bindparam("wanted", type_=affinity_rules.c.name.type)
+_RULE, _UPDATE = _RULES.where(_IS_NAMED), affinity_rules.update().where(_IS_NAMED)
+_INSERT, _DELETE = affinity_rules.insert(), affinity_rules.delete().where(_IS_NAMED)
 _RULES_BINDING = _RULES.where(affinity_rules.c.first_workload.in_(KEYS) | affinity_rules.c.second_workload.in_(KEYS))
-_TAKE_RULES = affinity_rules.update().where(affinity_rules.c.name.in_(KEYS)).values(revision=sa.bindparam("new"))
 
-_ON_A_HOST = ~is_pool(providers.c.id)
+
+def rules_binding(connection: sa.Connection, workloads: Collection[str]) -> list[Rule]:
+    return sorted({_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda rule: rule.name)
+
+
+def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> list[tuple[Rule, int]]:
+    """Every rule or the one named, each with how many hosts break it."""
+    rules = [_rule(row) for row in connection.execute(_RULES)] if name is None else [_read(connection, name)]
+    return list(zip(rules, count_breaches(connection, rules), strict=True))
+
+
+def count_breaches(connection: sa.Connection, rules: Sequence[Rule]) -> list[int]:
+    residents = WORKLOADS.anywhere(connection, {workload for rule in rules for workload in rule.workloads})
+    hosts = {resident.host for resident in residents}
+    used = {rule.scope for rule in rules if rule.scope}
+    aggregates: dict[str | None, Aggregates] = {name: scopes.aggregates_of(connection, name, hosts) for name in used}
+    return list(map(Breaches(residents, aggregates).count, rules))
+
+
+def take_rules(connection: sa.Connection, names: Iterable[str]) -> None:
+    """Queue behind other writers that take them. One at a time and in order, so that none waits in a ring."""
+    run_each(connection, _UPDATE, [{"wanted": name, "revision": new_revision()} for name in sorted(names)])
+
+
+def put_rule(connection: sa.Connection, rule: Rule, keep_scope: bool) -> tuple[Rule | None, Rule]:
+    """The rule as it was and as it is. `keep_scope` is for callers that know of neither scopes nor caps."""
+    if rule.scope and not scopes.take(connection, rule.scope):
+        raise BadInput(f"scope: there is no scope {rule.scope}. Create it with PUT /scopes/{rule.scope}.")
+    exists = connection.execute(_UPDATE, {"wanted": rule.name, "revision": new_revision()}).rowcount
+    old = _read(connection, rule.name) if exists else None
+    if old and keep_scope:
+        rule = replace(rule, scope=old.scope, max_together=old.max_together if rule.takes_a_cap else 1)
+    first, second = rule.workloads
+    values: dict[str, Any] = {"first_workload": first, "second_workload": second}
+    values |= {field: getattr(rule, field) for field in ("policy", "weight", "scope", "max_together")}
+    if old:
+        connection.execute(_UPDATE, {**values, "wanted": rule.name, "updated_at": now()})
+    else:
+        connection.execute(_INSERT, {**values, "name": rule.name, "revision": new_revision(), "created_at": now()})
+    return old, rule
+
+
+def delete_rule(connection: sa.Connection, name: str) -> Rule:
+    take_rules(connection, [name])
+    old = _read(connection, name)
+    connection.execute(_DELETE, {"wanted": name})
+    return old
+
+
+def _read(connection: sa.Connection, name: str) -> Rule:
+    if row := connection.execute(_RULE, {"wanted": name}).first():
+        return _rule(row)
+    raise NotFound(f"No such affinity rule {name}.")
+
+
+def _rule(row: Any) -> Rule:
+    name, first, second, *rest = row
+    return Rule(name, (first, second), *rest)
+
+
 # A consumer and the one that stands in for it count as one.
 _HEAD_COUNT = sa.func.count(sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid).distinct())
 _RESIDENTS = (
@@ -30,62 +91,14 @@ _RESIDENTS = (
     .where(consumers.c.workload.is_not(None), _ON_A_HOST)
     .group_by(providers.c.root_id, consumers.c.workload)
 )
-_RESIDENTS_IN_WORKLOADS = _RESIDENTS.where(consumers.c.workload.in_(KEYS))
 _RESIDENTS_OF = _RESIDENTS.where(providers.c.root_id.in_(KEYS))
 _OTHER_RESIDENTS_OF = _RESIDENTS_OF.where(consumers.c.uuid.not_in(sa.bindparam("ignoring", expanding=True)))
 _RUNNING = sa.select(consumers.c.uuid).select_from(_HOLDINGS).where(_ON_A_HOST).limit(1)
-_HOSTS_OF = sa.select(providers.c.uuid, providers.c.root_id).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
-
-
-def _rule(row: Any) -> Rule:
-    name, first, second, policy, weight = row
-    return Rule(name, (first, second), policy, weight)
-
-
-def _not_found(name: str) -> NotFound:
-    return NotFound(f"No such affinity rule {name}.")
-
-
-def rules_with_breaches(connection: sa.Connection, name: str | None = None) -> list[tuple[Rule, int]]:
-    """Every rule or the one named, each with how many hosts break it."""
-    chosen = _RULES if name is None else _RULES.where(affinity_rules.c.name == name)
-    rules = [_rule(row) for row in connection.execute(chosen)]
-    if name is not None and not rules:
-        raise _not_found(name)
-    workloads = {workload for rule in rules for workload in rule.workloads}
-    hosts = _by_host(rows_for(connection, _RESIDENTS_IN_WORKLOADS, workloads))
-    hosts_of: dict[str, set[int]] = {workload: set() for workload in workloads}
-    for host, present in hosts.items():
-        for workload in present:
-            hosts_of[workload].add(host)
-    counted = []
-    for rule in rules:
-        first, second = rule.workloads
-        counted.append((rule, rule.hosts_in_breach(hosts[host] for host in hosts_of[first] | hosts_of[second])))
-    return counted
-
-
-def put_rule(connection: sa.Connection, rule: Rule) -> tuple[bool, int]:
-    """Whether the rule is new, and how many hosts break it."""
-    first, second = rule.workloads
-    values = {"first_workload": first, "second_workload": second, "policy": rule.policy, "weight": rule.weight}
-    values["revision"] = new_revision()
-    replacing = affinity_rules.update().where(affinity_rules.c.name == rule.name)
-    is_new = not connection.execute(replacing, {**values, "updated_at": now()}).rowcount
-    if is_new:
-        connection.execute(affinity_rules.insert(), {**values, "name": rule.name, "created_at": now()})
-    [(_, breaches)] = rules_with_breaches(connection, rule.name)
-    return is_new, breaches
-
-
-def delete_rule(connection: sa.Connection, name: str) -> None:
-    if not connection.execute(affinity_rules.delete().where(affinity_rules.c.name == name)).rowcount:
-        raise _not_found(name)
 
 
 def affinity_of(connection: sa.Connection, workload: str | None, ignoring: Collection[str]) -> Affinity:
     """The workload's rules. The caller fills in the residents of the hosts that it looks at."""
-    rules = _rules_binding(connection, [workload]) if workload else []
+    rules = rules_binding(connection, [workload]) if workload else []
     return Affinity(workload, rules, _running(connection, rules, ignoring))
 
 
@@ -97,49 +110,8 @@ def residents(
     return {root: found.get(root, {}) for root in roots}
 
 
-def check_claims(
-    connection: sa.Connection, written: Collection[str], before: Mapping[str, Consumer], after: Sequence[Consumer]
-) -> None:
-    """Hold a write to the hard rules. Its hosts are locked, and `before` includes stand-ins that it leaves be."""
-    labelled = [consumer for consumer in after if consumer.workload]
-    workloads = {consumer.workload for consumer in labelled if consumer.workload}
-    rules = [rule for rule in _rules_binding(connection, workloads) if rule.is_hard]
-    if not rules:
-        return
-    # Whether a partner runs anywhere is a fact about hosts that this write has not locked.
-    for rule in rules:
-        if not rule.repels:
-            run_for(connection, _TAKE_RULES, [rule.name], new=new_revision())
-    moves = _moves(connection, before.values(), labelled)
-    targets = {host for move in moves for host in move.arrives_on}
-    check_moves(moves, rules, residents(connection, targets, written), _running(connection, rules, list(before)))
-
-
 def hosts_by_provider(connection: sa.Connection, holders: Iterable[Consumer]) -> dict[str, int]:
-    """The root of each provider that they hold something on, pools apart."""
-    named = {provider for consumer in holders for provider, _ in consumer.amounts}
-    return dict(map(tuple, rows_for(connection, _HOSTS_OF, named)))
-
-
-def _moves(connection: sa.Connection, before: Collection[Consumer], after: Sequence[Consumer]) -> list[Move]:
-    """Which hosts each consumer stays on, and which it arrives on. It counts as one with its stand-in."""
-    host_of = hosts_by_provider(connection, (*after, *before))
-
-    def hosts_of(consumer: Consumer) -> frozenset[int]:
-        return frozenset(host_of[provider] for provider, _ in consumer.amounts if provider in host_of)
-
-    earlier_hosts: defaultdict[tuple[str, str | None], set[int]] = defaultdict(set)
-    for consumer in before:
-        earlier_hosts[consumer.stands_in_for or consumer.uuid, consumer.workload] |= hosts_of(consumer)
-    moves = []
-    for consumer in after:
-        hosts, earlier = hosts_of(consumer), earlier_hosts[consumer.stands_in_for or consumer.uuid, consumer.workload]
-        moves.append(Move(consumer.uuid, consumer.workload or "", hosts & earlier, hosts - earlier))
-    return moves
-
-
-def _rules_binding(connection: sa.Connection, workloads: Collection[str]) -> list[Rule]:
-    return sorted({_rule(row) for row in rows_for(connection, _RULES_BINDING, workloads)}, key=lambda rule: rule.name)
+    return hosts_of(connection, {provider for consumer in holders for provider, _ in consumer.amounts})
 
 
 def _running(connection: sa.Connection, rules: Sequence[Rule], ignoring: Collection[str]) -> set[str]:

@@ -1,29 +1,25 @@
-"""Listing consumers, with all that they hold, in one statement."""
+"""Listing consumers, and changing a workload by itself."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec import Struct
 
-from placement.db.records.listing import Page, meets, one_page
+from placement.db.connection.database import LostRace
+from placement.db.records.claims import Holdings, read_holdings, read_with_kept
+from placement.db.records.listing import meets, one_page
+from placement.db.records.locks import confirm_locked, lock_trees
 from placement.db.search.predicates import Condition
-from placement.db.tables import allocations, changed_at, consumers, now, providers
+from placement.db.tables import allocations, changed_at, consumers, kept_workloads, now, providers
+from placement.objects.claims import Membership
+from placement.objects.consumers import ConsumerFilter
+from placement.objects.errors import NotFound
 from placement.objects.names import UNKNOWN_TYPE
+from placement.objects.records import Page
 from placement.objects.request import Group
 
 _ON_PROVIDER = providers.c.id == allocations.c.provider_id
-
-
-class ConsumerFilter(Struct, frozen=True, kw_only=True):
-    project_id: str | None
-    user_id: str | None
-    consumer_type: str | None
-    workload: str | None
-    in_tree: str | None
-    older_than: int | None  # seconds
-    unchanged_for: int | None
 
 
 def list_consumers(connection: sa.Connection, wanted: ConsumerFilter, page: Page) -> Sequence[Any]:
@@ -42,6 +38,40 @@ def list_consumers(connection: sa.Connection, wanted: ConsumerFilter, page: Page
         .order_by(listed.c.uuid)
     )
     return connection.execute(statement).all()
+
+
+def membership_of(connection: sa.Connection, uuid: str) -> Membership:
+    found, kept = read_with_kept(connection, [uuid])
+    if uuid in found.consumers:
+        return found.consumers[uuid].membership
+    if uuid in kept:
+        return kept[uuid]
+    raise _not_found(uuid)
+
+
+def set_workload(connection: sa.Connection, uuid: str, workload: str | None) -> None:
+    """Set it by hand, on the consumer and on any stand-in, so that it counts on both hosts of a move."""
+    locked = lock_trees(connection, _roots(read_holdings(connection, [uuid])), only_use_changes=True)
+    found, kept = read_with_kept(connection, [uuid])
+    confirm_locked(_roots(found), locked)
+    label = {"workload": workload, "from_flavor": False}
+    if uuid in found.consumers:
+        change = consumers.update().where(consumers.c.uuid == uuid).values(stands_in_for=None)
+    elif uuid in kept:
+        change = kept_workloads.update().where(kept_workloads.c.consumer_uuid == uuid).values(released_at=now())
+    else:
+        raise _not_found(uuid)
+    if not connection.execute(change, label).rowcount:
+        raise LostRace  # it has claimed meanwhile
+    connection.execute(consumers.update().where(consumers.c.stands_in_for == uuid), label)
+
+
+def _not_found(uuid: str) -> NotFound:
+    return NotFound(f"No such consumer {uuid}: it holds no allocations, and no workload is kept for it.")
+
+
+def _roots(found: Holdings) -> set[int]:
+    return {address.root_id for address in found.addresses.values()}
 
 
 def _conditions(wanted: ConsumerFilter) -> Iterator[Condition]:

@@ -1,16 +1,35 @@
-"""Workloads that attract or repel. Consumers are together if they hold resources on one host, pools apart."""
+"""Rules by which workloads attract or repel.
 
-from collections import Counter, defaultdict
+A consumer runs on a host if it holds resources in that tree, pools apart. Consumers are together if their hosts share
+an area: an aggregate of the rule's scope, or else the host itself.
+"""
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from placement.objects.errors import AffinityViolation
-
 Policy = Literal["soft-anti-affinity", "soft-affinity", "anti-affinity", "affinity"]
+# An aggregate's UUID, or the id of a host that stands alone.
+Area = str | int
+# For one scope, the aggregates of each host that is in any.
+Aggregates = Mapping[int, Sequence[str]]
 # How many consumers of each workload one host has.
 Residents = Mapping[str, int]
+
+
+def areas_of(host: int, aggregates: Aggregates) -> Sequence[Area]:
+    return aggregates.get(host) or (host,)
+
+
+class Resident(NamedTuple):
+    """A consumer on one of its hosts."""
+
+    consumer: str
+    server: str  # the consumer that it stands in for, or else itself
+    label: str  # its workload, or its server group
+    host: int
+    is_leaving: bool = False  # its server has taken a new host. It still repels here, but no longer attracts
 
 
 class Rule(Struct, frozen=True):
@@ -18,6 +37,8 @@ class Rule(Struct, frozen=True):
     workloads: tuple[str, str]
     policy: Policy
     weight: float = 1.0
+    scope: str | None = None
+    max_together: int = 1
 
     @property
     def is_hard(self) -> bool:
@@ -32,25 +53,49 @@ class Rule(Struct, frozen=True):
         first, second = self.workloads
         return first == second
 
+    @property
+    def takes_a_cap(self) -> bool:
+        return self.repels and self.binds_one_workload
+
     def partner_of(self, workload: str) -> str:
         first, second = self.workloads
         return second if workload == first else first
 
-    def is_broken(self, workload: str, present: Collection[str], running: Collection[str]) -> bool:
-        """By a consumer that joins the workloads present on a host, given those that run anywhere."""
-        partner = self.partner_of(workload)
-        return partner in present if self.repels else partner in running and partner not in present
+    def is_broken(self, partners: Any, partner_runs: bool) -> Any:
+        """By one more consumer, beside this many partners: a number, or an array with one for each host."""
+        return partners >= self.max_together if self.repels else (partners == 0) & partner_runs
 
-    def hosts_in_breach(self, hosts: Iterable[Residents]) -> int:
-        first, second = self.workloads
-        counts = [(host.get(first, 0), host.get(second, 0)) for host in hosts]
-        with_first, with_second = sum(a > 0 for a, _ in counts), sum(b > 0 for _, b in counts)
-        if first == second:
-            return sum(a > 1 for a, _ in counts) if self.repels else max(with_first - 1, 0)
-        with_both = sum(a > 0 and b > 0 for a, b in counts)
-        if self.repels:
-            return with_both
-        return with_first + with_second - 2 * with_both if with_first and with_second else 0
+    def pull(self, partners: Any) -> Any:
+        """How much a soft rule favours a host that has this many partners."""
+        return partners * (-self.weight if self.repels else self.weight)
+
+    def obstacle(self, workload: str) -> str:
+        """What is wrong with a host that the rule bars, as in "its host ..."."""
+        count = f"{self.max_together} of " if self.max_together > 1 else ""
+        partner = f"{count}workload {self.partner_of(workload)}"
+        where = f"is in a {self.scope} that " if self.scope else ""
+        return f"{where}{'runs' if self.repels else 'does not run'} {partner}"
+
+    def refusal(self, consumer: str, workload: str) -> str:
+        return (
+            f"Consumer {consumer} of workload {workload} would break the {self.policy} rule {self.name}: "
+            f"its host {self.obstacle(workload)}."
+        )
+
+
+class ServerGroup(Rule, frozen=True):
+    """The rule of one of nova's server groups. It is not stored: each member's claim brings it."""
+
+    @classmethod
+    def of(cls, uuid: str, policy: Policy, max_together: int = 1) -> "ServerGroup":
+        return cls(uuid, (uuid, uuid), policy, max_together=max_together)
+
+    def refusal(self, consumer: str, workload: str) -> str:
+        why = f"its host has all the {self.max_together} that max_server_per_host allows"
+        return (
+            f"Consumer {consumer} would break the {self.policy} policy of server group {self.name}: "
+            f"{why if self.repels else 'the other members are on another host'}."
+        )
 
 
 class Affinity:
@@ -77,7 +122,8 @@ class Affinity:
         if not self.hard_rules or self.workload is None or host in self.already_on:
             return False
         present = self.residents.get(host, {})
-        return any(rule.is_broken(self.workload, present, self.running) for rule in self.hard_rules)
+        partners = ((rule, rule.partner_of(self.workload)) for rule in self.hard_rules)
+        return any(rule.is_broken(present.get(other, 0), other in self.running) for rule, other in partners)
 
     def standing(self, host: int) -> tuple[bool, float]:
         """Whether the host is free of soft conflicts, and its weighted attraction less its conflicts."""
@@ -99,46 +145,3 @@ class Affinity:
         """Whether the first consumer's host will be the only one for all the rest."""
         together = any(rule.binds_one_workload and not rule.repels for rule in self.hard_rules)
         return together and self.workload not in self.running
-
-
-class Move(Struct, frozen=True):
-    """Where one write puts a consumer that has a workload."""
-
-    consumer: str
-    workload: str
-    stays_on: frozenset[int]
-    arrives_on: frozenset[int]
-
-
-def check_moves(
-    moves: Sequence[Move], rules: Sequence[Rule], residents: Mapping[int, Residents], running: Collection[str]
-) -> None:
-    """Refuse an arrival that breaks a hard rule. `residents` and `running` leave out the consumers that move."""
-    present: defaultdict[int, set[str]] = defaultdict(set, {h: set(there) for h, there in residents.items()})
-    arriving: defaultdict[int, set[str]] = defaultdict(set)
-    running, staying = set(running), Counter(move.workload for move in moves if move.stays_on)
-    for move in moves:
-        for host in move.stays_on:
-            present[host].add(move.workload)
-        for host in move.arrives_on:
-            arriving[host].add(move.workload)
-    arriving_anywhere = {move.workload for move in moves if move.arrives_on}
-    for move in moves:
-        # Other workloads in the write count at once; its own kind count in turn, so that one can be first.
-        # No consumer is its own partner, so the only one of a group may take a second host, as to evacuate.
-        others_stay = staying - Counter([move.workload] if move.stays_on else [])
-        elsewhere = {*running, *others_stay, *(arriving_anywhere - {move.workload})}
-        for host in move.arrives_on:
-            there = present[host] | (arriving[host] - {move.workload})
-            for rule in rules:
-                if move.workload in rule.workloads and rule.is_broken(move.workload, there, elsewhere):
-                    raise _violation(move, rule)
-            present[host].add(move.workload)
-            running.add(move.workload)
-
-
-def _violation(move: Move, rule: Rule) -> AffinityViolation:
-    return AffinityViolation(
-        f"Consumer {move.consumer} of workload {move.workload} would break the {rule.policy} rule "
-        f"{rule.name}: its host {'runs' if rule.repels else 'does not run'} {rule.partner_of(move.workload)}."
-    )

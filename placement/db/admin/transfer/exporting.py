@@ -16,6 +16,7 @@ from placement.db.admin.transfer.fingerprints import Fingerprint
 from placement.db.admin.transfer.notices import Notice, Outcome, Report
 from placement.db.admin.transfer.providers import parents_first
 from placement.db.connection.database import Database
+from placement.db.records import scopes
 from placement.objects.inventory import InventorySpec
 from placement.objects.names import CUSTOM_PREFIX, STANDARD_CLASSES
 
@@ -198,7 +199,10 @@ def _usages(target: sa.Connection) -> checks.Usages:
 def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
     for rule in source.execute(sa.select(tables.affinity_rules).order_by(tables.affinity_rules.c.name)):
         between = f"{rule.first_workload!r} and {rule.second_workload!r}"
-        report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}")
+        reach = f", scope {rule.scope!r}" * bool(rule.scope) + f", cap {rule.max_together}" * (rule.max_together > 1)
+        report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}{reach}")
+    for name, aggregates in scopes.read_all(source).items():
+        report.note(Notice.SCOPE, f"{name!r} of {len(aggregates)} aggregates")
     consumer = tables.consumers.c
     named = sa.select(consumer.uuid, consumer.workload).where(consumer.workload.is_not(None))
     for uuid, workload in bulk.stream(source, named):

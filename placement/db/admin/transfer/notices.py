@@ -49,6 +49,7 @@ class Notice(Enum):
 
     # On the way out.
     WORKLOAD = "Upstream has no workloads. The consumer was copied without its workload."
+    SCOPE = "Upstream has no scopes. Their aggregates were copied."
     AFFINITY_RULE = "Upstream has no affinity rules. Use nova's server groups or aggregates in its place."
     ROUNDED_RATIO = "Upstream keeps six digits of a ratio on MySQL. Check the capacity that results."
 

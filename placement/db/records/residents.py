@@ -1,0 +1,72 @@
+"""Which consumers of a workload or a server group run where."""
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from placement.db.bulk import KEYS, rows_for
+from placement.db.records.scopes import IS_ON_ROOT
+from placement.db.search.predicates import is_pool
+from placement.db.tables import allocations, consumers, provider_aggregates, providers
+from placement.objects.scheduling.affinity import Resident
+
+# Planners may start this join from either end, unlike `holdings.FROM_CONSUMERS`.
+_HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
+_HOST, _ON_A_HOST = providers.c.root_id, ~is_pool(providers.c.id)
+_SERVER = sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid)
+_mover = consumers.alias("mover")
+_IS_LEAVING = sa.case(
+    (consumers.c.stands_in_for.is_not(None), sa.exists().where(_mover.c.uuid == consumers.c.stands_in_for)),
+    else_=sa.func.coalesce(consumers.c.moving_to, _HOST) != _HOST,
+)
+_HOSTS_OF = sa.select(providers.c.uuid, _HOST).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
+
+
+class Members:
+    """Consumers by one of their two labels."""
+
+    def __init__(self, label: sa.Column[str]) -> None:
+        self.label = label.name
+        every = sa.select(consumers.c.uuid, _SERVER, label, _HOST, _IS_LEAVING).select_from(_HOLDINGS).distinct()
+        self._on_hosts = every.where(_ON_A_HOST, label.is_not(None), _HOST.in_(KEYS))
+        self._anywhere = every.where(_ON_A_HOST, label.in_(KEYS))
+        aggregate = provider_aggregates.c.aggregate
+        self._in_aggregates = (
+            self._anywhere.add_columns(aggregate)
+            .join(provider_aggregates, provider_aggregates.c.root_id == _HOST)
+            .where(IS_ON_ROOT, aggregate.in_(sa.bindparam("aggregates", expanding=True)))
+        )
+        settled = sa.select(label, _SERVER).select_from(_HOLDINGS).where(_ON_A_HOST, label.in_(KEYS), ~_IS_LEAVING)
+        self._settled = settled.distinct().limit(sa.bindparam("most"))
+
+    def on_hosts(self, connection: sa.Connection, hosts: Collection[int]) -> list[Resident]:
+        return list(map(_resident, rows_for(connection, self._on_hosts, hosts)))
+
+    def anywhere(self, connection: sa.Connection, labels: Collection[str]) -> list[Resident]:
+        return list(map(_resident, rows_for(connection, self._anywhere, labels)))
+
+    def in_aggregates(
+        self, connection: sa.Connection, labels: Collection[str], aggregates: Collection[str]
+    ) -> list[tuple[Resident, str]]:
+        rows = rows_for(connection, self._in_aggregates, labels if aggregates else (), aggregates=list(aggregates))
+        return [(_resident(row), row[-1]) for row in rows]
+
+    def some_settled(self, connection: sa.Connection, labels: Collection[str], most: int) -> dict[str, list[str]]:
+        """The servers of each label that are not just leaving a host: all of them, or at least `most` in total."""
+        found: dict[str, list[str]] = {}
+        for label, server in rows_for(connection, self._settled, labels, most=most):
+            found.setdefault(label, []).append(server)
+        return found
+
+
+WORKLOADS, SERVER_GROUPS = Members(consumers.c.workload), Members(consumers.c.server_group)
+
+
+def hosts_of(connection: sa.Connection, provider_uuids: Collection[str]) -> dict[str, int]:
+    """The root of each of these providers, pools apart."""
+    return dict(map(tuple, rows_for(connection, _HOSTS_OF, provider_uuids)))
+
+
+def _resident(row: Any) -> Resident:
+    return Resident(row[0], row[1], row[2], row[3], bool(row[4]))

@@ -1,0 +1,124 @@
+"""Whether a write's consumers keep to the hard rules on the hosts where they arrive."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from placement.objects.errors import AffinityViolation
+from placement.objects.scheduling.affinity import Aggregates, Area, Resident, Rule, areas_of
+
+# The servers of each label in each area.
+_Census = defaultdict[Area, dict[str, set[str]]]
+
+
+class Arrival(NamedTuple):
+    """A consumer on a host where its server did not have this label before."""
+
+    consumer: str
+    server: str
+    label: str
+    host: int
+    former_hosts: frozenset[int] = frozenset()  # where it did have it
+
+
+class Founder(NamedTuple):
+    """An arrival with no partner beside it. That is allowed if no partner runs anywhere, apart from its `fellows`."""
+
+    arrival: Arrival
+    rule: Rule
+    fellows: Collection[str] = ()
+
+    @property
+    def partner(self) -> str:
+        return self.rule.partner_of(self.arrival.label)
+
+
+def check_arrivals(
+    arrivals: Sequence[Arrival],
+    rules: Iterable[Rule],
+    residents: Iterable[Resident],
+    aggregates: Aggregates,
+    written: Collection[str],
+) -> list[Founder]:
+    """Refuse any that breaks one of these rules, which have one scope. The caller must check the founders next.
+
+    `residents` are those in the arrivals' areas as the write leaves them, and `written` are the write's consumers.
+    A rule moves nothing, so it does not apply in an area where the server was already.
+    """
+    present: _Census = defaultdict(dict)
+    settled: _Census = defaultdict(dict)
+    stood_in = set()
+    for resident in residents:
+        for area in areas_of(resident.host, aggregates):
+            present[area].setdefault(resident.label, set()).add(resident.server)
+            if not resident.is_leaving:
+                settled[area].setdefault(resident.label, set()).add(resident.server)
+            if resident.consumer not in written:
+                stood_in.add((resident.server, resident.label, area))
+    repelling, attracting = _by_label(rules)
+    newcomers: defaultdict[str, list[Arrival]] = defaultdict(list)
+    for arrival in arrivals:
+        former = {area for host in arrival.former_hosts for area in areas_of(host, aggregates)}
+        areas = areas_of(arrival.host, aggregates)
+        new = [area for area in areas if area not in former and (arrival.server, arrival.label, area) not in stood_in]
+        for area in new:
+            _keep_apart(arrival, repelling[arrival.label], present[area])
+        if len(new) == len(areas):
+            newcomers[arrival.label].append(arrival)
+    return [
+        founder
+        for label, arrived in newcomers.items()
+        for rule in attracting[label]
+        for founder in _keep_together(arrived, rule, settled, aggregates)
+    ]
+
+
+def check_founders(founders: Iterable[Founder], running: Mapping[str, Collection[str]]) -> None:
+    """`running` has the servers of each partner, wherever they are."""
+    for founder in founders:
+        if any(server not in founder.fellows for server in running.get(founder.partner, ())):
+            raise _violation(founder.arrival, founder.rule)
+
+
+def _by_label(rules: Iterable[Rule]) -> tuple[defaultdict[str, dict[str, list[Rule]]], defaultdict[str, list[Rule]]]:
+    """Those that repel, by label and then by partner, and those that attract."""
+    repelling: defaultdict[str, dict[str, list[Rule]]] = defaultdict(dict)
+    attracting = defaultdict(list)
+    for rule in rules:
+        for label in set(rule.workloads):
+            if rule.repels:
+                repelling[label].setdefault(rule.partner_of(label), []).append(rule)
+            else:
+                attracting[label].append(rule)
+    return repelling, attracting
+
+
+def _keep_apart(arrival: Arrival, rules: Mapping[str, list[Rule]], present: Mapping[str, set[str]]) -> None:
+    # An intersection walks the smaller side, so neither many rules nor many neighbours make this quadratic.
+    for partner in sorted(rules.keys() & present.keys()):
+        others = len(present[partner]) - (arrival.server in present[partner])
+        for rule in rules[partner]:
+            if rule.is_broken(others, partner_runs=True):
+                raise _violation(arrival, rule)
+
+
+def _keep_together(arrived: list[Arrival], rule: Rule, settled: _Census, aggregates: Aggregates) -> Iterator[Founder]:
+    """Other workloads of the write count at once. Members of one group count in turn, so that one can be first."""
+    partner = rule.partner_of(arrived[0].label)
+    fellows = {arrival.server for arrival in arrived} if rule.binds_one_workload else set()
+    joined: set[Area] = set()
+    for arrival in arrived:
+        areas = areas_of(arrival.host, aggregates)
+        partners = int(any(area in joined or not fellows.issuperset(settled[area].get(partner, ())) for area in areas))
+        if rule.is_broken(partners, partner_runs=True):
+            if joined:
+                raise _violation(arrival, rule)
+            yield Founder(arrival, rule, fellows)
+            if not fellows:
+                return
+        if fellows:
+            joined.update(areas)
+
+
+def _violation(arrival: Arrival, rule: Rule) -> AffinityViolation:
+    return AffinityViolation(rule.refusal(arrival.consumer, arrival.label))
