@@ -8,6 +8,7 @@ import os_traits
 STANDARD_CLASSES: tuple[str, ...] = tuple(os_resource_classes.STANDARDS)
 STANDARD_TRAITS: tuple[str, ...] = tuple(sorted(os_traits.get_traits()))
 POOL_TRAIT = "MISC_SHARES_VIA_AGGREGATE"
+DISABLED_TRAIT = "COMPUTE_STATUS_DISABLED"
 CUSTOM_PREFIX = "CUSTOM_"
 # How a consumer without a type reads.
 UNKNOWN_TYPE = "unknown"

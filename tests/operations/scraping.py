@@ -1,5 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.databases import execute
+
 # What Prometheus sends.
 _ACCEPT = "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.4"
 
@@ -13,3 +15,9 @@ def scrape(client):
         for family in text_string_to_metric_families(response.text)
         for sample in family.samples
     }
+
+
+def put_scope(url, name, aggregates):
+    execute(url, "INSERT INTO scopes VALUES (:name, 0)", name=name)
+    for aggregate in aggregates:
+        execute(url, "INSERT INTO scope_aggregates VALUES (:name, :aggregate)", name=name, aggregate=aggregate)

@@ -11,7 +11,8 @@ from placement.db import tables
 from placement.db.admin import schema
 from placement.db.records import inventories
 from placement.objects.inventory import InventorySpec
-from tests.operations.scraping import scrape
+from tests.operations.fleet import STORAGE, ZONE, build_fleet
+from tests.operations.scraping import put_scope, scrape
 from tests.support.client import error_of, uuid_of
 from tests.support.databases import ENGINES, execute
 
@@ -85,12 +86,60 @@ def test_a_database_that_takes_no_writes_is_not_healthy(client, engine_name):
     assert health(client).status_code == 200
 
 
-def test_a_scrape_shows_the_fleet(sqlite_fleet):
-    samples = scrape(sqlite_fleet)
+def gauges_in(samples, prefix):
+    """Capacity, used, free, largest free and over-committed providers, by labels."""
+    fields = "capacity", "used", "free", "largest_free", "overcommitted_providers"
+    labels = [key[1:] for key in samples if key[0] == f"placement_{prefix}_capacity"]
+    return {key: tuple(samples[f"placement_{prefix}_{field}", *key] for field in fields) for key in labels}
+
+
+def test_a_scrape_shows_the_fleet_a_scope_and_each_pool(make_client, database_url):
+    client = build_fleet(make_client({"metrics": {"scope": "zones"}}))
+    far, odd_name = uuid_of("far zone"), 'a "pool"\\ é\n'
+    shrunk = client.provider("shrunk", {"VCPU": 4}, aggregates=[far])
+    client.provider("only a child is in the zone", {"VGPU": 1}, parent=shrunk, aggregates=[ZONE])
+    client.claim(uuid_of("squeezed"), {shrunk: {"VCPU": 4}})
+    client.set_inventories(shrunk, {"VCPU": 3})
+    client.pool(odd_name, {"DISK_GB": 7}, [])
+    assert gauges_in(scrape(client), "aggregate") == {}
+    put_scope(database_url, "zones", [ZONE, far])
+    put_scope(database_url, "another", [ZONE, STORAGE])
+    samples = scrape(client)
     assert samples["placement_database_up",] == 1
-    for name, totals in sqlite_fleet.read("/capacity")["resources"].items():
-        for field in ("capacity", "used", "free", "largest_free"):
-            assert samples[f"placement_resource_{field}", name] == totals[field]
+    # The disabled host has 2 VCPU and 5 VGPU left, which no server can get.
+    assert gauges_in(samples, "resource") == {
+        ("VCPU",): (27, 14, 12, 12, 1),
+        ("VGPU",): (9, 3, 1, 1, 0),
+        ("DISK_GB",): (107, 40, 67, 60, 0),
+    }
+    assert gauges_in(samples, "aggregate") == {
+        (ZONE, "VCPU"): (24, 10, 12, 12, 0),
+        (ZONE, "VGPU"): (8, 3, 0, 0, 0),
+        (far, "VCPU"): (3, 4, 0, 0, 1),
+        (far, "VGPU"): (1, 0, 1, 1, 0),
+    }
+    assert gauges_in(samples, "pool") == {
+        ("pool", "DISK_GB"): (100, 40, 60, 60, 0),
+        (odd_name, "DISK_GB"): (7, 0, 7, 7, 0),
+    }
+
+
+def test_the_largest_capacities_can_be_added_up(client):
+    for name in "abc":
+        client.provider(name, {"VCPU": {"total": 2**31 - 1, "allocation_ratio": 3e38}})
+    capacity = client.read("/capacity", version="1.101")["resources"]["VCPU"]["capacity"]
+    assert scrape(client)["placement_resource_free", "VCPU"] == pytest.approx(capacity)
+
+
+def test_of_many_pools_the_fullest_are_named(sqlite_client, monkeypatch):
+    monkeypatch.setattr("placement.objects.gauges.PARTS_NAMED", 2)
+    for name, used in {"a": 1, "b": 9, "c": 2, "d": 8, "other": 3}.items():
+        sqlite_client.claim(uuid_of(f"on {name}"), {sqlite_client.pool(name, {"DISK_GB": 10}, []): {"DISK_GB": used}})
+    assert gauges_in(scrape(sqlite_client), "pool") == {
+        ("b", "DISK_GB"): (10, 9, 1, 1, 0),
+        ("d", "DISK_GB"): (10, 8, 2, 2, 0),
+        ("other", "DISK_GB"): (30, 6, 24, 9, 0),
+    }
 
 
 def test_a_scrape_counts_what_happened(sqlite_fleet):

@@ -1,6 +1,6 @@
 """The health check, and metrics for Prometheus."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -8,20 +8,18 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
 from placement import metrics
 from placement.api.operation import Call, Reply
-from placement.db.records import overview
 from placement.objects.errors import BadSetup, Unavailable
-from placement.objects.names import CUSTOM_PREFIX
-from placement.objects.request import Group
+from placement.objects.gauges import Gauges, Table
+from placement.services import monitoring
 
 METRICS_RULE = "placement:metrics"
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-# A fleet may have a custom class for each node or reservation, and each label is a series to be stored.
-_CUSTOM_CLASSES_NAMED = 50
 _GAUGES = {
-    "capacity": "Capacity of the fleet.",
+    "capacity": "Capacity, after reserves and allocation ratios.",
     "used": "Amount that consumers hold.",
-    "free": "Amount that is left.",
-    "largest_free": "Largest amount that one provider would grant.",
+    "free": "Amount that is left on hosts that are not disabled.",
+    "largest_free": "Largest amount that one provider would grant, on a host that is not disabled.",
+    "overcommitted_providers": "Providers that have more in use than their capacity.",
 }
 
 
@@ -42,24 +40,24 @@ def scrape(call: Call) -> Reply:
     """
     try:
         call.service.check_health()
-        classes = call.service.monitored.snapshot(overview.capacity, Group(), Group())
+        gauges = monitoring.capacity(call.service.monitored, call.service.conf.metrics.scope)
     except (Unavailable, BadSetup):
-        classes = None
-    return Reply(metrics.exposition(_fleet_gauges(classes)))
+        gauges = None
+    return Reply(metrics.exposition(_families(gauges)))
 
 
-def _fleet_gauges(classes: Mapping[str, overview.ClassCapacity] | None) -> Iterator[Metric]:
-    yield GaugeMetricFamily("placement_database_up", "Whether the health check passes.", classes is not None)
-    if classes is None:
-        return
-    custom = [name for name in classes if name.startswith(CUSTOM_PREFIX)]
-    rare = set(sorted(custom, key=lambda name: (-classes[name].providers, name))[_CUSTOM_CLASSES_NAMED:])
+def _families(gauges: Gauges | None) -> Iterator[Metric]:
+    yield GaugeMetricFamily("placement_database_up", "Whether the health check passes.", gauges is not None)
+    if gauges is not None:
+        yield from _families_of(gauges.fleet)
+        yield from _families_of(gauges.aggregates, "aggregate")
+        yield from _families_of(gauges.pools, "pool")
+
+
+def _families_of(table: Table, label: str | None = None) -> Iterator[Metric]:
+    labels = [label, "resource_class"] if label else ["resource_class"]
     for field, text in _GAUGES.items():
-        gauge = GaugeMetricFamily(f"placement_resource_{field}", text, labels=["resource_class"])
-        for name, totals in classes.items():
-            if name not in rare:
-                gauge.add_metric([name], getattr(totals, field))
-        if rare:
-            amounts = [getattr(classes[name], field) for name in rare]
-            gauge.add_metric(["other"], max(amounts) if field == "largest_free" else sum(amounts))
-        yield gauge
+        family = GaugeMetricFamily(f"placement_{label or 'resource'}_{field}", text, labels=labels)
+        for (part, name), amounts in table.items():
+            family.add_metric([part, name] if label else [name], getattr(amounts, field))
+        yield family
