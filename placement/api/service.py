@@ -55,7 +55,7 @@ class Service:
             self._is_ready = True
 
     def check_health(self) -> None:
-        """Other requests look at the schema only until they have once found it current."""
+        """This looks at the schema every time. Other requests stop looking once they have found it current."""
         self.ensure_ready()
         try:
             schema.require_current(self.monitored)

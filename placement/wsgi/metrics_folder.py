@@ -19,10 +19,10 @@ def claim_default(conf: cfg.ConfigOpts) -> Path:
     if parent.lstat().st_uid != os.getuid():
         raise PermissionError(f"{parent} belongs to another user")
     folder = parent / _identity(conf)
-    turn = _lock(parent, fcntl.LOCK_EX)
+    turn = _lock(parent, fcntl.LOCK_EX)  # or another start-up could remove the folder before it is marked
     try:
         folder.mkdir(exist_ok=True)
-        _lock(folder, fcntl.LOCK_SH)  # which systemd-tmpfiles respects too
+        _lock(folder, fcntl.LOCK_SH)  # marks it as in use, for systemd-tmpfiles too
         for other in parent.iterdir():
             with suppress(OSError):
                 os.close(_lock(other, fcntl.LOCK_EX | fcntl.LOCK_NB))

@@ -31,9 +31,10 @@ def names_in(url):
     return sorted(name for (name,) in execute(url, "SELECT name FROM providers"))
 
 
-@pytest.mark.parametrize("kind", [Node, Service], ids=["placement-api", "gunicorn"])
-def test_a_clean_stop_leaves_one_whole_sqlite_file(tmp_path, kind):
-    with contextlib.closing(kind(migrate(f"sqlite:///{tmp_path}/placement.db"), workers=2)) as service:
+@pytest.mark.parametrize("options", [None, []], ids=["placement-api", "gunicorn"])
+def test_a_clean_stop_leaves_one_whole_sqlite_file(tmp_path, options):
+    url = migrate(f"sqlite:///{tmp_path}/placement.db")
+    with contextlib.closing(Service(url, workers=2, gunicorn_options=options)) as service:
         service.start()
         for number in range(20):
             service.client.provider(f"host {number}")

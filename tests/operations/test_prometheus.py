@@ -14,10 +14,11 @@ import yaml
 from tests.deployment.programs import ROOT
 from tests.operations.fleet import ZONE, build_fleet
 from tests.operations.scraping import put_scope
-from tests.stress.node import Node, migrate, wait_until
+from tests.stress.node import Node, migrate
 from tests.stress.outages import drop_connections
 from tests.support.client import uuid_of
-from tests.support.databases import PostgreSQL, free_port, kill_with_children
+from tests.support.databases import PostgreSQL
+from tests.support.processes import free_port, kill_with_children, wait_until
 from tests.support.service import write_config
 
 RULES = ROOT / "etc/prometheus/placement-alerts.yml"

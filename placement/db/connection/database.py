@@ -27,7 +27,7 @@ RETRY_SECONDS = patience.WAIT_SECONDS
 # How many transactions of a process run at once. Reads have their own turns, as writes may wait long for a lock.
 READ_TURNS, WRITE_TURNS = 6, 4
 _TOO_BUSY = "The database is too busy to take this request. Nothing was changed."
-# A constraint that stops a racing writer is seen by that writer's own checks the next time round.
+# If two writers create the same thing, a constraint stops one. Run again, its own checks give the proper refusal.
 _CONSTRAINT_TRIES = 10
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError)
 _NO_PRIVILEGE = "42501"  # psycopg2 reports it as a mistake in the SQL, and PyMySQL as an outage
@@ -76,7 +76,7 @@ class Database:
         return self._run(self._writing, self._flavour.begin_write, lambda link: work(link, *args, **kwargs))
 
     def write_alone(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """A write that sees every tree at one moment, as the other writers on this database node wait."""
+        """A write for which all other writers wait, so that nothing changes under it. Other Galera nodes' do not."""
         return self._run(self._writing, self._flavour.begin_lone_write, lambda link: work(link, *args, **kwargs))
 
     def require_writable(self) -> None:
@@ -134,8 +134,8 @@ class Database:
             return "deadlock"
         if isinstance(error, sa.exc.IntegrityError) and earlier.count("constraint") < _CONSTRAINT_TRIES:
             return "constraint"
-        # A pooled connection may have died unnoticed, but one that cannot be opened is not worth a wait.
-        # Nor is a server that has twice been slow to fail.
+        # A pooled connection may have died unnoticed, so try another: only once if the failure was slow, as on a frozen
+        # server. An error with no statement means that no connection could be opened, and is not retried.
         tries = 1 if seconds_taken > CONNECT_SECONDS else 2
         if error.connection_invalidated and error.statement and earlier.count("connection") < tries:
             return "connection"

@@ -36,7 +36,7 @@ class Settings:
 
 
 def parse_url(text: str, parameters: str = "") -> sa.URL:
-    """The URL with the driver that is tested, whichever one it names."""
+    """The URL, with the driver that the service is tested with in place of any that it names."""
     if _SECOND_AT_SIGN.search(text):
         # The rest of the password would be taken for the host, and shown in the driver's error.
         raise BadSetup("The database URL has an @ in its password or its query. Write it as %40.")
@@ -61,7 +61,7 @@ def parse_url(text: str, parameters: str = "") -> sa.URL:
 
 
 def create_engine(settings: Settings) -> sa.Engine:
-    """An engine in autocommit: a lone read costs one round trip, and transactions are begun by name."""
+    """An engine in autocommit, so that a single read costs one round trip. Transactions send their own BEGIN."""
     url = parse_url(settings.connection, settings.connection_parameters)
     backend = url.get_backend_name()
     try:
@@ -164,7 +164,7 @@ def _prepare_mysql(cursor: Any, settings: Settings) -> None:
 
 
 def _prepare_pymysql_socket(connection: Any) -> None:
-    """What libpq has options for. PyMySQL has none, so this reaches inside it."""
+    """Set the timeouts that libpq takes as options. PyMySQL has no such options, so this uses private attributes."""
     connection._read_timeout = None  # the greeting is over, and a query may take long
     if connection._sock.family != socket.AF_UNIX and hasattr(socket, "TCP_USER_TIMEOUT"):
         for option, value in (

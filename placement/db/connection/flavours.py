@@ -21,15 +21,15 @@ class Flavour:
     lost_race_codes: frozenset[object]
 
 
-# Compiling a query, or starting helper processes for it, takes longer than any of these queries.
+# The service's queries are so short that compiling them, or starting parallel workers, only slows them down.
 _POSTGRESQL_SHORT_QUERIES = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"
 _POSTGRESQL_WRITE = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'; "
     f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_WRITE_SECONDS}s'"
 )
 _MYSQL_REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"  # for the next transaction only
-# Writers read committed rows, so that what they see after queueing for a tree is current.
-# PostgreSQL's settings are per transaction, which is what PgBouncer needs.
+# Writes use READ COMMITTED, so that after waiting for a lock they see what its last holder wrote.
+# PostgreSQL's settings last for one transaction, as PgBouncer gives the next one another connection.
 FLAVOURS = {
     # SQLite's codes are BUSY, LOCKED, BUSY_RECOVERY and BUSY_SNAPSHOT.
     "sqlite": Flavour("pysqlite", ("BEGIN",), ("BEGIN IMMEDIATE",), ("BEGIN IMMEDIATE",), frozenset({5, 6, 261, 517})),

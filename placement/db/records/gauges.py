@@ -1,5 +1,6 @@
 """The totals behind the capacity gauges: of the fleet, of a scope's aggregates, and of each pool."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from placement.objects.names import DISABLED_TRAIT, POOL_TRAIT
 _stock, _member, _disabled = inventories.c, provider_aggregates.c, provider_traits.alias("disabled")
 
 
-def _totals(*part: sa.ColumnElement[str]) -> sa.Select[Any]:
+def _totals(*part: sa.ColumnElement[str]) -> Any:
     """A row for each class and set of unit limits, so that the fit rule can be applied to the freest provider."""
     keys = [*part, *_stock["resource_class", "min_unit", "max_unit", "step_size"]]
     is_open = _disabled.c.trait.is_(None) & (_stock.used < _stock.capacity)
@@ -52,7 +53,7 @@ def of_pools(connection: sa.Connection) -> Table:
     return _table(connection.execute(_POOLS))
 
 
-def _table(rows: sa.Result[Any]) -> Table:
+def _table(rows: Iterable[Sequence[Any]]) -> Table:
     table: Table = {}
     for part, name, min_unit, max_unit, step_size, most_free, count, capacity, used, free, overcommitted in rows:
         largest = Stock(int(most_free), 0, min_unit, max_unit, step_size).largest_amount
