@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from placement.db import tables
 from placement.db.admin import schema
-from placement.db.records import inventories
 from placement.objects.inventory import InventorySpec
+from placement.services import inventories
 from tests.operations.fleet import STORAGE, ZONE, build_fleet
 from tests.operations.scraping import put_scope, scrape
 from tests.support.client import error_of, uuid_of
@@ -176,7 +176,7 @@ def test_ten_thousand_custom_classes_give_few_labels(sqlite_client):
     database, host = sqlite_client.app.service.database, sqlite_client.provider("host")
     rows = [{"name": name, "created_at": tables.now()} for name in names]
     database.write(lambda connection: connection.execute(tables.resource_classes.insert(), rows).close())
-    database.write(inventories.replace_all, host, dict.fromkeys([*names, "VCPU"], InventorySpec(2)), None)
+    inventories.replace_all(database, host, dict.fromkeys([*names, "VCPU"], InventorySpec(2)), None)
     sqlite_client.provider("another", {names[-1]: 3})
     samples = scrape(sqlite_client)
     capacities = {key[1]: value for key, value in samples.items() if key[0] == "placement_resource_capacity"}
