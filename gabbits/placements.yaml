@@ -186,7 +186,7 @@ tests:
     data: {<<: *body, order: best}
     status: 400
     response_json_paths:
-      $.errors[0].detail: /order.*pack, random, spread/
+      $.errors[0].detail: /order.*pack, random, roomiest, spread/
 
   - name: an unknown selection
     POST: /placements

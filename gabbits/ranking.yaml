@@ -83,7 +83,7 @@ tests:
     GET: /allocation_candidates?resources=VCPU:2&order=best
     status: 400
     response_json_paths:
-      $.errors[0].detail: /order.*best.*pack, random, spread/
+      $.errors[0].detail: /order.*best.*pack, random, roomiest, spread/
 
   - name: so is an empty one
     GET: /allocation_candidates?resources=VCPU:2&order=

@@ -47,7 +47,8 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
         cfg.BoolOpt(
             "randomize_allocation_candidates",
             default=False,
-            help="Answer unranked searches from a random sample of all the hosts that fit.",
+            help="Answer searches that name no `order` from a random sample of all the hosts that fit. "
+            "If you set [scheduler] candidate_order, half of the places still go by that.",
         ),
         cfg.IntOpt(
             "max_allocation_candidates",
@@ -73,7 +74,8 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "cached_providers",
             default=150_000,
             min=0,
-            help="How many providers each worker keeps in memory. One takes 2 to 6 kB.",
+            help="Bounds the providers that each worker keeps in memory, at 2.5 kB for each. "
+            "One with many traits or inventories counts for more than one, and a small one for less.",
         ),
         cfg.StrOpt(
             "incomplete_consumer_project_id",
@@ -89,9 +91,17 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
     "scheduler": [
         cfg.StrOpt(
             "candidate_order",
-            default="none",
-            help="The weigher that ranks searches which name no `order`, such as nova's: "
-            "none, spread, pack, random or an installed one.",
+            default="roomiest",
+            help="When a search names no `order`, as nova's do, and more hosts fit than its limit, half of the "
+            "places go to the best hosts by this order: roomiest, spread, pack, random, an installed weigher, "
+            "or none. If you set it, such answers are also sorted and scored by it.",
+        ),
+        cfg.Opt(
+            "weigh",
+            type=types.Dict(types.Float()),
+            default={},
+            help="How much each resource class counts under spread, pack and roomiest, as MEMORY_MB:3,VCPU:1, "
+            "for requests that give no `weigh`. A class that is left out counts for nothing. Unset, all count alike.",
         ),
         cfg.StrOpt("order", default="spread", help="The `order` of a POST /placements that names none."),
         cfg.StrOpt(

@@ -56,11 +56,11 @@ def test_only_trees_that_can_serve_are_read(fleet):
 def test_limit_ends_the_walk(fleet):
     found, read = trees_read(fleet, "resources=VCPU:1&limit=2")
 
-    assert found == {uuid_of("host-0"), uuid_of("host-1")}
+    assert found == {uuid_of("host-57"), uuid_of("host-0")}  # the roomiest, and the first of the spread
     assert read < HOSTS / 4
 
 
-def test_a_plan_made_for_yesterdays_fleet_still_gives_todays_answer(fleet):
+def test_columns_read_from_yesterdays_fleet_still_give_todays_answer(fleet):
     query = "resources=VCPU:32"
     assert trees_read(fleet, query)[0] == {uuid_of("host-57")}
 

@@ -26,7 +26,6 @@ from placement.api.routes import OPERATIONS
 from placement.api.service import Service
 from placement.api.versions import OLDEST, Feature, Version, negotiate
 from placement.objects.errors import BadInput, ClaimRefused, PlacementError
-from placement.objects.explain.explanation import NoValidHost
 
 LOG = logging.getLogger(__name__)
 _PIECES_PER_WRITE = 512
@@ -155,7 +154,7 @@ def _send(reply: Reply, call: Call, response: falcon.Response) -> None:
 def _refuse(request: falcon.Request, response: falcon.Response, error: Exception, _fields: Any) -> None:
     if isinstance(error, falcon.HTTPError):
         error = HttpError(error.status_code, error.description or error.title)
-    elif isinstance(error, ClaimRefused | NoValidHost):
+    elif isinstance(error, ClaimRefused):
         _, code = errors.classify(error)
         metrics.REFUSED_CLAIMS.labels(code.removeprefix("placement.")).inc()
     elif not isinstance(error, PlacementError):

@@ -2,19 +2,25 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from placement.api.bodies import Uuid, since
-from placement.api.versions import Feature, Version
+from placement.api.versions import VERSIONS, Feature, Version
 from placement.objects.explain.explanation import Explanation
 from placement.objects.search.candidates import Candidate
 from placement.objects.search.demand import Demand
 from placement.objects.search.solutions import Solution
 from placement.objects.tree import Provider, Tree
+from placement.services.search import Answer
 
 _encode = msgspec.json.Encoder().encode
+# A tree's summary is most of an answer's bytes. It is the same at every version that shows whole trees, and is
+# kept for as long as the worker keeps that tree.
+_WITH_TREES = VERSIONS[Feature.NESTED_CANDIDATES.minor]
+_SUMMARIES: WeakKeyDictionary[Tree, bytes] = WeakKeyDictionary()
 
 
 class Amounts(Struct, gc=False):
@@ -46,39 +52,35 @@ class Candidates(Struct):
     truncated: Annotated[bool, since(Feature.EXPLANATIONS, "Given when the cap cut the answer.")] | UnsetType = UNSET
 
 
-def allocation_request(demand: Demand, pattern: Solution, uuids: Mapping[int, str]) -> AllocationRequest:
+def allocation_request(demand: Demand, solution: Solution, uuids: Mapping[int, str]) -> AllocationRequest:
     allocations: dict[str, Amounts] = {}
-    for place, name, amount in pattern.takes:
-        if uuids[place] in allocations:
-            allocations[uuids[place]].resources[name] = amount
+    for number, name, amount in solution.takes:
+        if uuids[number] in allocations:
+            allocations[uuids[number]].resources[name] = amount
         else:
-            allocations[uuids[place]] = Amounts({name: amount})
+            allocations[uuids[number]] = Amounts({name: amount})
     mappings: dict[str, list[str]] = {}
-    for bundle, places in zip(demand.bundles, pattern.picks, strict=True):
-        for suffix, place in zip(bundle.suffixes, places, strict=True):
-            if uuids[place] not in (mapped := mappings.setdefault(suffix, [])):
-                mapped.append(uuids[place])
+    for bundle, numbers in zip(demand.bundles, solution.picks, strict=True):
+        for suffix, number in zip(bundle.suffixes, numbers, strict=True):
+            if uuids[number] not in (mapped := mappings.setdefault(suffix, [])):
+                mapped.append(uuids[number])
     return AllocationRequest(allocations, mappings)
 
 
-def encode_answer(
-    found: Sequence[Candidate],
-    stored: dict[int, Tree],
-    version: Version,
-    explanation: Explanation | None,
-    truncated: bool,
-) -> tuple[bytes, ...]:
-    """In pieces. `stored` holds the true state of any tree that the search saw otherwise."""
-    pieces = [b'{"allocation_requests":[', *_with_commas(_requests(found, version)), b'],"provider_summaries":{']
+def encode_answer(answer: Answer, version: Version) -> tuple[bytes, ...]:
+    """In pieces."""
+    found, explanation = answer.found, answer.explanation
+    requests = _requests(found, version, shows_score=answer.is_scored and Feature.SCHEDULING in version)
+    pieces = [b'{"allocation_requests":[', *_with_commas(requests), b'],"provider_summaries":{']
     if Feature.NESTED_CANDIDATES in version:
-        summaries = [tree.encoded or _encode_tree(tree, version) for tree in _trees_named(found, stored)]
+        summaries = [_SUMMARIES.get(tree) or _encode_tree(tree) for tree in _trees_named(found, answer.stored)]
     else:
         summaries = _providers_used(found, version)
     pieces += _with_commas(summaries)
     pieces.append(b"}")
     if Feature.EXPLANATIONS in version:
         pieces += [b',"explanation":', _encode(explanation)] if explanation else []
-        pieces += [b',"truncated":true'] if truncated else []
+        pieces += [b',"truncated":true'] if answer.truncated else []
     pieces.append(b"}")
     return tuple(pieces)
 
@@ -89,27 +91,28 @@ def _with_commas(items: list[bytes]) -> list[bytes]:
     return spaced
 
 
-def _requests(found: Sequence[Candidate], version: Version) -> list[bytes]:
+def _requests(found: Sequence[Candidate], version: Version, shows_score: bool) -> list[bytes]:
     templates: dict[Solution, tuple[list[str], list[int]]] = {}
     texts = []
-    shows_score = Feature.SCHEDULING in version
     for candidate in found:
-        template = templates.get(candidate.pattern)
+        template = templates.get(candidate.solution)
         if template is None:
-            template = templates[candidate.pattern] = _template(candidate, version)
-        (parts, places), providers = template, candidate.reach.providers
-        parts[1::2] = [providers[place].uuid for place in places]
+            template = templates[candidate.solution] = _template(candidate, version)
+        (parts, numbers), providers = template, candidate.offer.providers
+        parts[1::2] = [providers[number].uuid for number in numbers]
         text = "".join(parts)
-        if shows_score and candidate.score is not None:
+        if shows_score:
             text = f'{text[:-1]},"score":{_encode(candidate.score).decode()}}}'
         texts.append(text.encode())
     return texts
 
 
 def _template(candidate: Candidate, version: Version) -> tuple[list[str], list[int]]:
-    """The pattern's JSON, where every other part is a blank for a UUID, and the place of each blank's provider."""
-    blanks = {place: f"|{place}|" for places in candidate.pattern.picks for place in places}  # no name holds a bar
-    request = allocation_request(candidate.reach.patterns.demand, candidate.pattern, blanks)
+    """The solution's JSON, where every other part is a blank for a UUID, and the number of each blank's provider."""
+    blanks = {
+        number: f"|{number}|" for numbers in candidate.solution.picks for number in numbers
+    }  # no name holds a bar
+    request = allocation_request(candidate.offer.solutions.demand, candidate.solution, blanks)
     if Feature.MAPPINGS not in version:
         request.mappings = UNSET
     body: object = request
@@ -120,23 +123,23 @@ def _template(candidate: Candidate, version: Version) -> tuple[list[str], list[i
     return parts, list(map(int, parts[1::2]))
 
 
-def _trees_named(found: Sequence[Candidate], stored: dict[int, Tree]) -> Iterable[Tree]:
+def _trees_named(found: Sequence[Candidate], stored: Mapping[int, Tree]) -> Iterable[Tree]:
     trees = {}
     for candidate in found:
-        if candidate.pattern.pools:
+        if candidate.solution.pools:
             trees.update({tree.id: tree for tree in candidate.trees})
         else:
-            tree = candidate.reach.tree
+            tree = candidate.offer.tree
             trees[tree.id] = tree
     return (trees | {root: tree for root, tree in stored.items() if root in trees}).values()
 
 
-def _encode_tree(tree: Tree, version: Version) -> bytes:
+def _encode_tree(tree: Tree) -> bytes:
     uuids: dict[int | None, str] = {provider.id: provider.uuid for provider in tree.providers}
-    summaries = {provider.uuid: _summary(provider, provider.inventories, version) for provider in tree.providers}
+    summaries = {provider.uuid: _summary(provider, provider.inventories, _WITH_TREES) for provider in tree.providers}
     for provider, summary in zip(tree.providers, summaries.values(), strict=True):
         summary.parent_provider_uuid, summary.root_provider_uuid = uuids.get(provider.parent_id), tree.root.uuid
-    encoded = tree.encoded = _encode(summaries)[1:-1]  # without the braces
+    encoded = _SUMMARIES[tree] = _encode(summaries)[1:-1]  # without the braces
     return encoded
 
 
@@ -144,7 +147,7 @@ def _providers_used(found: Sequence[Candidate], version: Version) -> list[bytes]
     used = {provider.uuid: provider for candidate in found for provider, _, _ in candidate.takes}
     if not used:
         return []
-    requested = None if Feature.ALL_CLASSES_IN_SUMMARIES in version else found[0].reach.patterns.demand.most
+    requested = None if Feature.ALL_CLASSES_IN_SUMMARIES in version else found[0].offer.solutions.demand.most
     return [_encode({uuid: _summary(p, requested or p.inventories, version) for uuid, p in used.items()})[1:-1]]
 
 

@@ -22,6 +22,7 @@ from placement.api.handlers import (
     usages,
 )
 from placement.api.operation import Operation as Op
+from placement.api.queries import SEARCH_PARAMETERS
 from placement.api.versions import Feature
 
 _PROVIDER = "/resource_providers/{uuid}"
@@ -119,7 +120,7 @@ _OPERATIONS = (
        Feature.CONSUMER_LABELS, statuses=_EMPTY),
 
     Op("GET", "/allocation_candidates", candidates.index, "placement:allocation_candidates:list",
-       Feature.CANDIDATES, candidates.PARAMETERS, answer=Candidates),
+       Feature.CANDIDATES, SEARCH_PARAMETERS, answer=Candidates),
     Op("POST", "/placements", placements.create, "placement:placements:create",
        Feature.SCHEDULING, body=placements.PlacementRequest, answer=placements.Placements),
 

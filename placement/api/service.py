@@ -14,9 +14,10 @@ from placement.db.admin import schema
 from placement.db.connection import patience
 from placement.db.connection.database import Database
 from placement.db.records.catalog import add_standard_names
-from placement.db.search.cache import FleetCache
+from placement.db.search.fleet import FleetCache
 from placement.objects.errors import Unavailable
 from placement.services.scheduler import Scheduler
+from placement.services.search import read_ahead
 
 LOG = logging.getLogger(__name__)
 MONITORING_TURNS = 2
@@ -40,6 +41,8 @@ class Service:
         """A database that is away or behind is tried again on each request. Another fault stops start-up."""
         try:
             patience.as_request(self.ensure_ready)
+            if self.scheduler.shuffles:
+                read_ahead(self.database, self.cache)
         except Unavailable as error:
             LOG.warning("Answering 503 for now. %s", error)
         # A server may fork after this, and processes cannot share connections.

@@ -86,18 +86,18 @@ def explain(conf: cfg.ConfigOpts, arguments: Any) -> int:
     """
     from random import Random
 
-    from placement.api.handlers.candidates import PARAMETERS, parse_query
+    from placement.api.queries import SEARCH_PARAMETERS, parse_query
     from placement.api.versions import negotiate
     from placement.cmd import drawing, terminal
-    from placement.db.search.cache import FleetCache
-    from placement.services import search as answering
+    from placement.db.search.fleet import FleetCache
+    from placement.services import search
     from placement.services.scheduler import Scheduler
 
     scheduler, cache = Scheduler(conf), FleetCache(conf.placement.cached_providers)
     version = negotiate(f"placement {arguments.microversion.strip() or '?'}")
     with terminal.working(conf, "Searching") as database:
-        query = parse_query(terminal.query(database, arguments.query, PARAMETERS, version), scheduler)
-        answer = database.snapshot(answering.answer, cache, query, scheduler.quota(1), Random(), True)
+        query = parse_query(terminal.query(database, arguments.query, SEARCH_PARAMETERS, version), scheduler)
+        answer = search.answer(database, cache, query, scheduler.answer_size(1), Random(), always_explain=True)
     assert answer.explanation
     return terminal.show(answer.explanation, drawing.funnel, arguments.json)
 

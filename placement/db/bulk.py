@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 from more_itertools import chunked
 from sqlalchemy.sql.visitors import iterate, replacement_traverse
+
+from placement.objects.arrays import Ints
 
 KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
 # For a statement that cannot be split. They are written into its text, as engines limit its parameters.
@@ -57,6 +60,11 @@ def some_of(connection: sa.Connection, column: sa.ColumnElement[str], *condition
     count = sa.select(sa.func.count()).select_from(values.subquery())
     more = connection.execute(count).scalar_one() - len(first) if len(first) == _NAMED_IN_MESSAGES else 0
     return ", ".join(map(repr, first)) + (f" and {more} more" if more > 0 else "")
+
+
+def numbers_in(texts: Iterable[str | None], width: int) -> Ints:
+    """What `listed` texts of `width` whole numbers a row hold, as an array for each of those columns."""
+    return np.fromstring(",".join(filter(None, texts)), np.int64, sep=",").reshape(-1, width).T
 
 
 def _results(

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from placement.objects.inventory import Stock
 from placement.objects.names import POOL_TRAIT
-from placement.objects.request import union
 
 # Amounts by provider id and resource class.
 Usage = Mapping[tuple[int, str], int]
@@ -29,11 +28,11 @@ class Provider(Struct, frozen=True, gc=False):
         return POOL_TRAIT in self.traits
 
     def plus(self, usage: Usage) -> "Provider":
-        inventories = {
-            name: replace(stock, used=stock.used + usage.get((self.id, name), 0))
-            for name, stock in self.inventories.items()
-        }
-        return self if inventories == self.inventories else replace(self, inventories=inventories)
+        inventories = self.inventories
+        for name, stock in self.inventories.items():
+            if amount := usage.get((self.id, name)):
+                inventories = {**inventories, name: replace(stock, used=stock.used + amount)}
+        return self if inventories is self.inventories else replace(self, inventories=inventories)
 
 
 def room_of(providers: Iterable[Provider], name: str) -> int:
@@ -41,46 +40,65 @@ def room_of(providers: Iterable[Provider], name: str) -> int:
     return sum(max(p.inventories[name].room, 0) for p in providers if name in p.inventories)
 
 
+def totals_of(providers: Iterable[Provider], name: str) -> tuple[int, int, int]:
+    """Of one class: what these providers have free between them, their capacity, and the most that one can give."""
+    free = capacity = room = 0
+    for provider in providers:
+        if stock := provider.inventories.get(name):
+            free += max(stock.capacity - stock.used, 0)
+            capacity += stock.capacity
+            room = max(room, stock.room)
+    return free, capacity, room
+
+
 def free_of(providers: Iterable[Provider], name: str) -> int:
-    """How much of a class these providers have left between them."""
-    stocks = (provider.inventories[name] for provider in providers if name in provider.inventories)
-    return sum(max(stock.capacity - stock.used, 0) for stock in stocks)
+    return totals_of(providers, name)[0]
 
 
-class Tree(Struct, eq=False, gc=False):
+class Tree(Struct, frozen=True, eq=False, weakref=True):
     """A root and all below it. Build one with `Tree.of`."""
 
     id: int
     root: Provider
     providers: tuple[Provider, ...]
-    aggregates: frozenset[str]
     has_pool: bool
     # Equal for trees that are built alike, whatever their size, use, traits and aggregates.
-    layout: str
+    shape: str
     # By class, the room of each provider that has it.
     rooms: dict[str, tuple[int, ...]]
-    # The API keeps its encoding of the tree here, since that is most of an answer's bytes.
-    encoded: bytes | None = None
 
     @classmethod
     def of(cls, providers: Iterable[Provider]) -> "Tree":
         members = tuple(providers)
-        positions: dict[int | None, int] = {provider.id: place for place, provider in enumerate(members)}
-        root = members[positions[members[0].root_id]]
-        rooms: dict[str, tuple[int, ...]] = {}
-        layout: list[object] = []
+        places: dict[int | None, int] = {provider.id: place for place, provider in enumerate(members)}
+        root = members[places[members[0].root_id]]
+        shape: list[object] = []
         for provider in members:
-            layout.append((positions.get(provider.parent_id), provider.is_pool))
+            shape.append((places.get(provider.parent_id), provider.is_pool))
             for name, stock in provider.inventories.items():
-                rooms[name] = (*rooms.get(name, ()), stock.room)
-                layout += (name, stock.min_unit, stock.step_size)
-        aggregates = union(p.aggregates for p in members) if len(members) > 1 else root.aggregates
+                shape += (name, stock.min_unit, stock.step_size)
         has_pool = any(provider.is_pool for provider in members)
-        return cls(root.id, root, members, aggregates, has_pool, sys.intern(repr(layout)), rooms)
+        return cls(root.id, root, members, has_pool, sys.intern(repr(shape)), _rooms_of(members))
 
     def plus(self, usage: Usage) -> "Tree":
         """The tree as it would be with these amounts added to what is used."""
-        return Tree.of([provider.plus(usage) for provider in self.providers])
+        return self._used_otherwise([provider.plus(usage) for provider in self.providers])
+
+    def with_inventories(self, by_provider: Mapping[int, dict[str, Stock]]) -> "Tree":
+        """They may differ from its own only in what is used."""
+        return self._used_otherwise([replace(p, inventories=by_provider.get(p.id, {})) for p in self.providers])
+
+    def _used_otherwise(self, members: list[Provider]) -> "Tree":
+        root = next(provider for provider in members if provider.id == self.id)
+        return Tree(self.id, root, tuple(members), self.has_pool, self.shape, _rooms_of(members))
+
+
+def _rooms_of(providers: Iterable[Provider]) -> dict[str, tuple[int, ...]]:
+    rooms: dict[str, list[int]] = {}
+    for provider in providers:
+        for name, stock in provider.inventories.items():
+            rooms.setdefault(name, []).append(stock.room)
+    return {name: tuple(amounts) for name, amounts in rooms.items()}
 
 
 class Pools(Struct, eq=False):
@@ -94,14 +112,8 @@ class Pools(Struct, eq=False):
         by_id, wanted = {tree.id: tree for tree in trees}, set(pool_ids)
         return cls(tuple(p for tree in by_id.values() for p in tree.providers if p.id in wanted), by_id)
 
-    def updated(self, newer: Mapping[int, Tree]) -> "Pools":
-        if all(newer.get(tree.id, tree) is tree for tree in self.trees.values()):
-            return self
-        trees = [newer.get(tree.id, tree) for tree in self.trees.values()]
-        return Pools.of(trees, [provider.id for provider in self.providers])
-
 
 NO_POOLS = Pools()
 
-# A tree that passed the butterfly query, with the pools that it can draw on.
+# A tree, with the pools that it can draw on.
 Anchor = tuple[Tree, Pools]

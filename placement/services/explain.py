@@ -3,16 +3,15 @@
 from functools import cached_property
 from itertools import islice
 
-import sqlalchemy as sa
-from more_itertools import flatten
+import numpy as np
 from msgspec.structs import replace
 
-from placement.db import tables
-from placement.db.bulk import values_in
-from placement.db.search.anchors import Search
+from placement.db.search.filtering import Filtering
+from placement.objects.arrays import Flags
 from placement.objects.errors import SearchTooHard
 from placement.objects.explain.explanation import (
     Explanation,
+    NearMiss,
     combination_detail,
     count_stages,
     exclusion_detail,
@@ -21,30 +20,27 @@ from placement.objects.explain.explanation import (
     summarise,
 )
 from placement.objects.explain.funnel import Stage, loosenings, stages_of
-from placement.objects.inventory import Stock
 from placement.objects.request import Group, Request
-from placement.objects.search.budget import Budget
-from placement.objects.search.candidates import Matcher, Reach
-from placement.objects.search.needs import Need, needs_of
+from placement.objects.scheduling.offers import Offers
+from placement.objects.search.candidates import Matcher
+from placement.objects.search.needs import needs_of
 from placement.objects.tree import Anchor
 
 _MOST_SUSPECTS = 8
 
 
-def explain(search: Search) -> tuple[Explanation, str | None]:
-    """The explanation and, if no tree is left, the kind of filter that removed the last one."""
-    return _Explainer(search).run()
+def explain(offers: Offers, filtering: Filtering) -> tuple[Explanation, str | None]:
+    return _Explainer(offers, filtering).run()
 
 
 class _Explainer:
-    def __init__(self, search: Search) -> None:
-        self._search = search
-        self._stages = stages_of(search.query.request, search.affinity)
-        self._budget = Budget(search.query.max_steps)
-        self._meeting: dict[Need, set[str]] = {}
+    def __init__(self, offers: Offers, filtering: Filtering) -> None:
+        self._offers, self._filtering = offers, filtering
+        self._request, self._trees = offers.matcher.demand.request, len(offers.hosts.roots)
+        self._stages = stages_of(self._request, offers.neighbours.workload, offers.neighbours.hard_rules)
 
     def run(self) -> tuple[Explanation, str | None]:
-        trees = self._search.connection.execute(sa.select(sa.func.count()).select_from(tables.trees)).scalar_one()
+        trees = self._trees
         counts = count_stages(trees, len(self._stages), self._count)
         if counts[-1] or not trees:
             return summarise(trees, self._stages, counts, None), None if trees else "no_providers"
@@ -54,9 +50,9 @@ class _Explainer:
     def _count(self, number: int) -> int:
         stage = self._stages[number]
         if stage.alone is not None:
-            return len(self._passing(stage.request))
+            return int(np.count_nonzero(self._passing(stage.request)))
         try:
-            return len(self._fitting(stage))
+            return self._count_fitting(stage)
         except SearchTooHard:
             if stage is self._stages[-1]:
                 raise
@@ -65,58 +61,46 @@ class _Explainer:
 
     @cached_property
     def _anchors(self) -> list[Anchor]:
-        passing = self._passing(self._search.query.request)
-        return [(tree, pools) for tree, pools in self._search.anchors() if str(tree.id) in passing] if passing else []
+        """Those that pass every filter."""
+        return self._offers.hosts.anchors(np.flatnonzero(self._passing(self._request)))
 
-    def _passing(self, request: Request) -> set[str]:
-        """The ids of the anchors that meet each of the request's needs."""
-        passing = None
+    def _passing(self, request: Request) -> Flags:
+        """The roots that meet each of the request's needs."""
+        passing = np.ones(self._trees, bool)
         for need in reversed(needs_of(request)):
-            if need not in self._meeting:
-                wings = self._search.connection.scalars(self._search.butterfly.all_meeting(need))
-                self._meeting[need] = set(flatten(map(values_in, wings)))
-            passing = self._meeting[need] if passing is None else passing & self._meeting[need]
-            if not passing:
+            passing &= self._filtering.meeting(need)
+            if not passing.any():
                 break
-        return passing or set()
+        return passing
 
-    def _fitting(self, stage: Stage) -> list[Reach]:
-        search = self._search
-        is_whole = stage is self._stages[-1]  # the search has solved these puzzles already
-        matcher = search.matcher if is_whole else Matcher(stage.request, self._budget)
-        roots = [tree.id for tree, _ in self._anchors]
-        rules = search.affinity.with_rules(stage.rules, on=roots)
-        reaches = (matcher.reach(tree, pools, rules.bars(tree.id)) for tree, pools in self._anchors)
-        return [reach for reach in reaches if reach.patterns.exist]
+    def _count_fitting(self, stage: Stage) -> int:
+        whole = self._offers.matcher  # which has solved the last stage's puzzles already
+        matcher = whole if stage is self._stages[-1] else Matcher(stage.request, whole.budget)
+        barred = self._offers.neighbours.barred(np.flatnonzero(self._passing(self._request)), stage.rules).tolist()
+        anchors = zip(self._anchors, barred, strict=True)
+        return sum(matcher.offer(tree, pools, is_barred).solutions.exist for (tree, pools), is_barred in anchors)
 
     def _detail(self, number: int) -> str | None:
         stage = self._stages[number]
         if stage.alone is None:
-            matcher = self._search.matcher
-            return combination_detail(stage, [matcher.reach(tree, pools) for tree, pools in self._anchors])
+            return combination_detail(stage, [self._offers.matcher.offer(*anchor) for anchor in self._anchors])
         if stage.kind != "resources":
-            return filter_detail(stage, stage.alone, len(self._passing(stage.alone)) if number else 0)
+            return filter_detail(stage, stage.alone, int(self._passing(stage.alone).sum()) if number else 0)
         group = stage.request.groups[-1]
-        *earlier, (name, _) = group.resources
+        *earlier, (name, amount) = group.resources
         filters = (
             replace(group, resources=tuple(earlier)) if group.suffix else replace(group, resources=(), required=())
         )
-        if stocks := self._stocks_left(number, filters, name):
-            return shortage_detail(group, stocks)
-        if not self._search.connection.scalar(
-            sa.select(sa.exists().where(tables.inventories.c.resource_class == name))
-        ):
+        left = self._passing(self._stages[number - 1].request) if number else np.ones(self._trees, bool)
+
+        def nearest_miss(filters: Group) -> NearMiss | None:
+            """Among the inventories that pass these filters, within reach of the trees that are left."""
+            best = self._filtering.near_misses(filters, name, amount).max(axis=1, where=left, initial=-np.inf)
+            return NearMiss(*best.tolist()) if best[0] > -np.inf else None
+
+        if facts := nearest_miss(filters):
+            return shortage_detail(facts)
+        if not self._filtering.is_stocked(name):
             return f"no provider has an inventory of {name}"
         suspects = islice(loosenings(filters), _MOST_SUSPECTS)
-        culprit = next((text for text, looser in suspects if self._stocks_left(number, looser, name)), None)
-        return exclusion_detail(group, culprit)
-
-    def _stocks_left(self, number: int, filters: Group, name: str) -> list[Stock]:
-        """The kinds of inventory of this class that pass the filters, within reach of the trees before this stage."""
-        left = self._passing(self._stages[number - 1].request) if number else None
-        rows = self._search.connection.execute(self._search.butterfly.stock_within_reach(filters, name))
-        return [
-            Stock(int(free), 0, min_unit, max_unit, step_size)
-            for free, min_unit, max_unit, step_size, anchors in rows
-            if left is None or not left.isdisjoint(values_in(anchors))
-        ]
+        return exclusion_detail(group, next((text for text, looser in suspects if nearest_miss(looser)), None))

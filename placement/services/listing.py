@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from placement.db.connection.database import Database
 from placement.db.records import overview
 from placement.db.records.listing import list_providers
-from placement.db.search.anchors import Query, Search
-from placement.db.search.cache import FleetCache
+from placement.db.search.fleet import Fleet, FleetCache
 from placement.objects.names import POOL_TRAIT
 from placement.objects.records import PARTS, Listing, Parts, ProviderRecord
 from placement.objects.request import Group, union
+from placement.services.search import Query, Search
 
 # Rows with the fields of ProviderRecord, and the parts that were asked for.
 Listed = tuple[Sequence[Any], Parts]
@@ -55,5 +55,5 @@ def _listed(connection: Connection, listing: Listing, parts: Collection[str], ho
 
 
 def _hosts_found(connection: Connection, cache: FleetCache, query: Query) -> list[int]:
-    reaches = Search(connection, cache, query, Random()).reaches()
-    return [reach.tree.id for reach in reaches if reach.patterns.exist and not reach.tree.root.is_pool]
+    offers = Search(Fleet(connection, cache), query, Random()).offers
+    return [offer.tree.id for offer in offers.with_candidates() if not offer.tree.root.is_pool]

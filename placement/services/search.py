@@ -1,32 +1,121 @@
-"""A search's whole answer, from one snapshot."""
+"""One search in one snapshot: the fleet's columns, then the offers of the hosts that lead, then the answer."""
 
+from collections.abc import Mapping
+from operator import attrgetter
 from random import Random
 
+import numpy as np
 import sqlalchemy as sa
 from msgspec import Struct
 
-from placement.db.search.anchors import Query, Search
-from placement.db.search.cache import FleetCache
+from placement.db.connection.database import Database
+from placement.db.records import claims
+from placement.db.records.catalog import CLASSES, TRAITS
+from placement.db.search.filtering import Filtering
+from placement.db.search.fleet import Fleet, FleetCache
+from placement.db.search.neighbours import neighbours_of
+from placement.db.search.pools import sharing_for, trees_with_pools
+from placement.db.search.totals import totals_of
+from placement.objects.claims import Consumer
 from placement.objects.explain.explanation import Explanation
-from placement.objects.search.candidates import Candidate
-from placement.objects.search.collecting import Quota
+from placement.objects.request import Request
+from placement.objects.scheduling.offers import Offers
+from placement.objects.scheduling.orders import Context
+from placement.objects.scheduling.shortlist import Ordering, Shortlist
+from placement.objects.search.budget import Budget
+from placement.objects.search.candidates import Candidate, Matcher
+from placement.objects.search.collecting import AnswerSize, collect
+from placement.objects.search.hosts import StoredHosts
+from placement.objects.search.pending import Pending
 from placement.objects.tree import Tree
 from placement.services.explain import explain
 
 
+class Query(Struct, frozen=True):
+    """A request, and how to choose among its candidates."""
+
+    request: Request
+    max_steps: int
+    ordering: Ordering = Ordering()
+    workload: str | None = None
+    replacing: str | None = None
+    weighed_classes: tuple[str, ...] = ()  # those that the caller named, which must exist
+
+
 class Answer(Struct):
     found: list[Candidate]
+    is_scored: bool  # if not, any scores are not to be shown
     truncated: bool
-    stored: dict[int, Tree]  # the true state of any tree that `replacing` changed
+    stored: Mapping[int, Tree]  # the true state of any tree that `replacing` changed
     explanation: Explanation | None = None
     cause: str | None = None  # the kind of filter that removed the last tree
 
 
+class Search:
+    """Puts together what one query needs. Several on one fleet may share their pending use."""
+
+    def __init__(self, fleet: Fleet, query: Query, random: Random, pending: Pending | None = None) -> None:
+        request, pending = query.request, pending or Pending()
+        CLASSES.require(fleet.connection, [*request.totals, *query.weighed_classes])
+        TRAITS.require(fleet.connection, request.traits)
+        self.fleet, self.query = fleet, query
+        leaving = _take_out(fleet, query.replacing, pending) if query.replacing else []
+        # The replaced consumer lends its workload if none is named.
+        workload = query.workload or next((consumer.workload for consumer in leaving if consumer.workload), None)
+        self.context = Context(workload, random)
+        sharing = sharing_for(fleet, request)
+        self.filtering = Filtering(fleet, sharing, request, query.replacing)
+        hosts = StoredHosts(
+            fleet.roots,
+            self.filtering.passing_filters(request),
+            totals_of(fleet, sorted(request.totals)),
+            trees_with_pools(fleet),
+            sharing,
+            fleet.trees,
+            fleet.column(None if request.in_tree else ("misfits", request), lambda new: np.zeros(len(new.roots), bool)),
+        )
+        matcher = Matcher(request, Budget(query.max_steps))
+        self.offers = Offers(matcher, hosts, neighbours_of(fleet, workload, leaving), pending)
+
+    def explain(self) -> tuple[Explanation, str | None]:
+        """The explanation and, if no tree is left, the kind of filter that removed the last one."""
+        return explain(self.offers, self.filtering)
+
+
 def answer(
-    connection: sa.Connection, cache: FleetCache, query: Query, quota: Quota, random: Random, always_explain: bool
+    database: Database, cache: FleetCache, query: Query, size: AnswerSize, random: Random, always_explain: bool = False
 ) -> Answer:
-    search = Search(connection, cache, query, random)
-    result = Answer(*search.candidates(quota), search.stored)
-    if always_explain or not result.found:
-        result.explanation, result.cause = explain(search)
-    return result
+    def read(connection: sa.Connection) -> Answer:
+        search = Search(Fleet(connection, cache), query, random)
+        shortlist = Shortlist(search.offers, query.ordering, search.context, size.most)
+        found, truncated = collect(shortlist.streams(), query.request, size)
+        if shortlist.is_scored:
+            _sort_by_rank(found)
+        result = Answer(found, shortlist.is_scored, truncated, search.offers.pending.stored)
+        if always_explain or not found:
+            result.explanation, result.cause = search.explain()
+        return result
+
+    return database.snapshot(read)
+
+
+def read_ahead(database: Database, cache: FleetCache) -> None:
+    """For randomized searches. Each draws other hosts, so a new worker would otherwise be slow for a long while."""
+    database.snapshot(lambda connection: Fleet(connection, cache).fill_cache())
+
+
+def _take_out(fleet: Fleet, uuid: str, pending: Pending) -> list[Consumer]:
+    """Count what the consumer holds as free. Returns it, and any that stands in for it."""
+    known, addresses = claims.read_holdings(fleet.connection, [uuid])
+    amounts = known[uuid].amounts if uuid in known else {}
+    returned = {(addresses[provider].id, name): -amount for (provider, name), amount in amounts.items()}
+    for tree in fleet.trees(fleet.positions_of({addresses[provider].root_id for provider, _ in amounts})):
+        pending.add(tree, returned)
+    return list(known.values())
+
+
+def _sort_by_rank(candidates: list[Candidate]) -> None:
+    """Equals keep their order. Two sorts on plain keys are several times quicker than one on a pair."""
+    candidates.sort(key=attrgetter("score"), reverse=True)
+    if len({candidate.standing for candidate in candidates}) > 1:
+        candidates.sort(key=attrgetter("standing"), reverse=True)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from statistics import mean
 
 import pytest
 
@@ -28,16 +27,29 @@ class Model:
         self.already_on = already_on  # hosts where no hard rule applies, since the consumer only stays
         self.fleet = Fleet(fleet.providers, dict(fleet.claims))
         self.workloads, self.rules = dict(workloads), affinity_rules
+        self.weigh, self.most_free = {}, {}
 
     def add(self, consumer, amounts, workload):
         self.fleet.claims[consumer], self.workloads[consumer] = amounts, workload
 
+    def totals(self, giver, name):
+        """What is free, and the capacity, of the pool that gives the class or else of the giver's whole tree."""
+        holders = [p for p in ([giver] if giver.is_pool else self.fleet.tree(giver)) if name in p.inventories]
+        free = sum(max(p.inventories[name].capacity - self.fleet.used(p, name), 0) for p in holders)
+        return free, sum(p.inventories[name].capacity for p in holders)
+
+    def class_score(self, amounts, name, order):
+        taken = {giver: amount for (giver, other), amount in amounts.items() if other == name}
+        scores = []
+        for free, capacity in (self.totals(giver, name) for giver in taken):
+            left = free - sum(taken.values())
+            by_order = {"spread": left / capacity, "pack": 1 - left / capacity}
+            scores.append(left / self.most_free.get(name, 1) if order == "roomiest" else by_order[order])
+        return min(scores)
+
     def score(self, amounts, order):
-        free = mean(
-            1 - (self.fleet.used(provider, name) + amount) / provider.inventories[name].capacity
-            for (provider, name), amount in amounts.items()
-        )
-        return free if order == "spread" else 1 - free
+        weights = {name: self.weigh.get(name, 0) if self.weigh else 1 for _, name in amounts}
+        return sum(w * self.class_score(amounts, name, order) for name, w in weights.items()) / sum(weights.values())
 
     def standing(self, amounts, workload):
         """None if a hard rule forbids it."""

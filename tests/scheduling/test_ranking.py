@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from placement.objects.scheduling.ranking import MOST_WEIGHED
+from placement.objects.scheduling.within_host import MOST_WEIGHED
 from tests.scheduling.scheduler import ONE
 from tests.support.client import amounts_of, uuid_of
 
@@ -24,7 +24,7 @@ def test_the_score_is_the_mean_free_share_after_the_claim(api):
 
 def test_the_best_hosts_are_found_wherever_they_lie_in_the_fleet(any_api):
     any_api.hosts(**{f"h{n}": 8 for n in range(12)}, small=2, large=64)
-    assert any_api.ranking(f"{ONE}&limit=1") == ["h0"]
+    assert any_api.ranking(f"{ONE}&limit=1") == ["large"]
     assert any_api.ranking(f"{ONE}&limit=2&order=spread") == ["large", "h0"]
     assert any_api.ranking(f"{ONE}&limit=2&order=pack") == ["small", "h0"]
 

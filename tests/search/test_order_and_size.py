@@ -48,7 +48,7 @@ def test_limit_is_filled_from_past_many_hosts_that_fail_only_in_combination(clie
 
 @pytest.mark.parametrize("count", [11, 12])
 def test_a_fleet_that_takes_several_reads_gives_each_host_once_and_in_order(client, monkeypatch, count):
-    monkeypatch.setattr("placement.db.search.butterfly._LONGEST_READ", 4)
+    monkeypatch.setattr("placement.objects.scheduling.offers._MOST_AT_ONCE", 4)
     hosts = [client.provider(f"host-{number}", {"VCPU": 1}) for number in range(count)]
     assert hosts_of(client.search("resources=VCPU:1")) == hosts
 
@@ -84,7 +84,7 @@ def test_the_configured_cap_cuts_an_answer_and_says_so(make_sqlite_client, caplo
     caplog.set_level(logging.INFO)
 
     answer = client.search(f"resources=PGPU:1{limit}", version="1.101")
-    assert hosts_of(answer) == [a, b, c, a][:count]
+    assert hosts_of(answer) == ([a, b, c, a] if count == 4 else [a, c])  # with two places, the shortlist
     assert answer.get("truncated", False) is truncated
     assert ("max_allocation_candidates" in caplog.text) is truncated
     assert set(client.search(f"resources=PGPU:1{limit}")) == {"allocation_requests", "provider_summaries"}

@@ -130,14 +130,15 @@ def test_a_candidate_for_a_resize_can_be_claimed_by_the_consumer_that_it_replace
             mirror.fleet.claims[consumer] = dict(answer.candidates[index].amounts)
 
 
-def test_limit_cuts_the_same_answer_short_on_every_worker(mirror, client, make_client):
+def test_a_limit_gives_the_same_answer_on_every_worker(mirror, client, make_client):
     other = make_client()
     for minor in (17, 28, 33, 39, 39, 39, 101, 101, 101):
         search = search_that_fits(mirror, minor, at_least=2)
         whole = check_search(client, mirror.fleet, search).candidates
         for limit in {1, mirror.rng.randint(1, len(whole)), len(whole) + 1}:
             cut = check_search(other, mirror.fleet, search, limit=limit)
-            assert cut.candidates == whole[:limit], cut.context
+            assert len(cut.candidates) == min(limit, len(whole)), cut.context
+            assert cut.body == check_search(client, mirror.fleet, search, limit=limit).body, cut.context
 
 
 @pytest.mark.parametrize(

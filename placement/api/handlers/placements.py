@@ -5,13 +5,15 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from placement.api.bodies import Body, Label, Text, UpperName, Uuid, uuids_in
+from placement.api.bodies import Body, ClassKey, Label, Text, UpperName, Uuid, since, uuids_in
 from placement.api.encoding import Amounts, allocation_request
 from placement.api.errors import one_line
 from placement.api.filters import REQUEST_PARAMETERS, parse_request
 from placement.api.handlers.claims import MAX_CONSUMERS
 from placement.api.operation import Call, Reply
 from placement.api.parameters import MAX_QUERY_BYTES, Arguments
+from placement.api.queries import ORDERS, WEIGH
+from placement.api.versions import Feature
 from placement.objects.claims import Claim, Owner
 from placement.objects.errors import BadInput
 from placement.objects.explain.explanation import NoValidHost
@@ -26,7 +28,7 @@ class PlacementRequest(Body, kw_only=True):
         str,
         Meta(
             max_length=MAX_QUERY_BYTES,
-            description="The query string of a search, without limit, explain, order, replacing or workload.",
+            description="The query string of a search, without limit, explain, order, weigh, replacing or workload.",
             examples=["resources=VCPU:1"],
         ),
     ]
@@ -35,7 +37,8 @@ class PlacementRequest(Body, kw_only=True):
     user_id: Text
     consumer_type: UpperName
     workload: Label | None = None
-    order: Annotated[str | None, Meta(description="spread, pack, random or an installed weigher.")] = None
+    order: Annotated[str | None, Meta(description=f"{ORDERS}.")] = None
+    weigh: Annotated[dict[ClassKey, float], since(Feature.WEIGHED_CLASSES, WEIGH)] | UnsetType = UNSET
     selection: Annotated[str | None, Meta(description="reweigh, first_hosts or an installed selector.")] = None
     host_subset_size: (
         Annotated[int, Meta(ge=1, le=2**31 - 1, description="Pick at random among this many best hosts.")] | UnsetType
@@ -62,15 +65,18 @@ def create(call: Call) -> Reply:
         request = parse_request(Arguments(body.request.strip().removeprefix("?"), REQUEST_PARAMETERS, call.version))
     except BadInput as error:
         raise _in_request(error) from None
+    weigh = None if body.weigh is UNSET else body.weigh
     scheduler, owner = service.scheduler, Owner(body.project_id, body.user_id)
-    order = placing.Order(
-        scheduler.query(request, scheduler.batch_order if body.order is None else body.order, body.workload),
+    job = placing.Job(
+        scheduler.query(
+            request, scheduler.batch_order if body.order is None else body.order, body.workload, None, weigh
+        ),
         scheduler.selection(body.selection, body.host_subset_size or None),
         [Claim(uuid, {}, owner, None, body.consumer_type, body.workload) for uuid in consumers],
         body.dry_run,
     )
     try:
-        chosen = placing.place(call.database, service.cache, order, service.random())
+        chosen = placing.place(call.database, service.cache, job, service.random())
     except NoValidHost as error:
         LOG.info("%s", one_line(str(error)))
         raise
@@ -84,7 +90,7 @@ def _in_request(error: BadInput) -> BadInput:
 
 
 def _describe(candidate: Candidate) -> Placement:
-    reach, pattern = candidate.reach, candidate.pattern
-    uuids = {place: reach.providers[place].uuid for places in pattern.picks for place in places}
-    request = allocation_request(reach.patterns.demand, pattern, uuids)
+    offer, solution = candidate.offer, candidate.solution
+    uuids = {place: offer.providers[place].uuid for places in solution.picks for place in places}
+    request = allocation_request(offer.solutions.demand, solution, uuids)
     return Placement(candidate.host.root.uuid, request.allocations, request.mappings or {}, candidate.score or 0.0)

@@ -1,4 +1,4 @@
-"""The butterfly query: which anchors can meet a need, on either wing.
+"""The butterfly query: which roots can meet a need, on either wing.
 
           own wing                              pool wing
     provider ──── ROOT ──── provider ──── aggregate ──── pool
@@ -6,33 +6,22 @@
 It tests needs one by one. Whether groups also fit together is for `objects` to find, in the trees that pass.
 """
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from placement.db.bulk import listed, values_in
-from placement.db.search.predicates import (
-    ANY_TREE,
-    Condition,
-    Freed,
-    Key,
-    all_of,
-    can_give,
-    conditions,
-    is_pool,
-    one_of,
-    stock_of,
-)
-from placement.db.tables import TreeVersion, inventories, provider_aggregates, provider_traits, providers, trees
+from placement.db.bulk import listed
+from placement.db.search.predicates import Condition, Key, all_of, can_give, conditions, is_pool, one_of, stock_of
+from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
 from placement.objects.names import POOL_TRAIT
 from placement.objects.request import Group
 from placement.objects.search.needs import Need
 
-_LONGEST_READ = 30_000  # roots that, `listed`, stay under a megabyte
+# The condition that a root is one of those asked about.
+Among = Callable[[Key], Condition]
 
 _stock, _provider = inventories.alias("stock"), providers.alias("provider")
 _trait, _pool = provider_traits.alias("trait"), provider_traits.alias("pool")
@@ -41,11 +30,11 @@ _near, _far = provider_aggregates.alias("near"), provider_aggregates.alias("far"
 
 class _Wing(NamedTuple):
     rows: sa.FromClause
-    anchor: Key
+    root: Key
     where: list[Condition]
 
-    def select(self, *columns: Any) -> sa.Select[Any]:
-        return sa.select(*columns).select_from(self.rows).where(*self.where).correlate_except(self.rows)
+    def select(self, among: Among, *columns: Any) -> sa.Select[Any]:
+        return sa.select(*columns).select_from(self.rows).where(*self.where, among(self.root))
 
 
 class Butterfly(Struct, frozen=True):
@@ -53,56 +42,47 @@ class Butterfly(Struct, frozen=True):
 
     # The requested classes that some pool has, or None if no pool can be of use. Others need no pool wing.
     pooled: frozenset[str] | None = None
-    freed: Freed = ()
+    replacing: str | None = None  # a consumer whose allocations count as free
 
-    def anchors_meeting(self, need: Need) -> sa.Subquery:
-        """With repeats. They are found from the need's side, which suits one that few meet."""
-        return sa.union_all(*(wing.select(wing.anchor.label("root_id")) for wing in self._wings(need))).subquery()
+    def has_pool_wing(self, need: Need) -> bool:
+        classes = (name for name, _ in need.group.resources)
+        return not need.at_root and self.pooled is not None and self.pooled.issuperset(classes)
 
-    @lru_cache(maxsize=2048)  # noqa: B019 (equal butterflies share entries)
-    def all_meeting(self, need: Need) -> sa.Executable:
-        """The same, `listed` in a row for each wing. Pools add no repeats, which could overflow the text."""
+    def roots_meeting(self, need: Need, among: Among) -> sa.Executable:
+        """Their ids, `listed` in a row for each wing. Pools add no repeats, which could overflow the text."""
         own, *across = self._wings(need)
-        linked = [wing.select(wing.anchor).distinct().subquery() for wing in across]
+        linked = [wing.select(among, wing.root).distinct().subquery() for wing in across]
         # The own wing is in no subquery, where MariaDB would test a forbidden trait provider by provider.
-        return sa.union_all(own.select(listed(own.anchor)), *(sa.select(listed(*rows.c)) for rows in linked))
+        return sa.union_all(own.select(among, listed(own.root)), *(sa.select(listed(*rows.c)) for rows in linked))
 
-    def is_met_by(self, need: Need, anchor: Key) -> Condition:
-        """Tested from the anchor's side. Planners would turn an EXISTS into a join of the whole fleet."""
-        own, *across = self._wings(need)
-        is_met: Condition = (
-            own.select(sa.literal(1)).where(own.anchor == anchor).limit(1).scalar_subquery().is_not(None)
-        )
-        return sa.or_(*(anchor.in_(wing.select(wing.anchor).distinct()) for wing in across), is_met)
-
-    def stock_within_reach(self, filters: Group, name: str) -> sa.CompoundSelect[*tuple[Any, ...]]:
-        """Rows of free amount, unit limits, and the anchors that reach such an inventory, joined by commas."""
+    def stock_within_reach(self, filters: Group, name: str, among: Among) -> sa.Executable:
+        """Rows of a free amount and unit limits, and the `listed` roots that can draw on such an inventory."""
         rows = _stock
-        provider, stock = rows.c.provider_id, stock_of(rows, self.freed)
-        where = [rows.c.resource_class == name, all_of(conditions(filters, provider, rows.c.root_id, self.freed))]
+        provider, stock = rows.c.provider_id, stock_of(rows, self.replacing)
+        passing = all_of(conditions(filters, provider, rows.c.root_id, self.replacing))
+        where = [rows.c.resource_class == name, passing]
         wings = [_Wing(rows, rows.c.root_id, where)]
         if self.pooled and name in self.pooled:
             wings.append(_across_aggregates(_Wing(rows, rows.c.root_id, [*where, is_pool(provider)]), provider))
         kind = ((stock.capacity - stock.used).label("free"), stock.min_unit, stock.max_unit, stock.step_size)
         return sa.union_all(
-            *(wing.select(*kind, listed(wing.anchor)).group_by(sa.text("1, 2, 3, 4")) for wing in wings)
+            *(wing.select(among, *kind, listed(wing.root)).group_by(sa.text("1, 2, 3, 4")) for wing in wings)
         )
 
     def _wings(self, need: Need) -> list[_Wing]:
         own, provider = self._own_wing(need.group)
         if need.at_root:
-            return [own._replace(where=[*own.where, provider == own.anchor])]
-        if self.pooled is None or not self.pooled.issuperset(name for name, _ in need.group.resources):
+            return [own._replace(where=[*own.where, provider == own.root])]
+        if not self.has_pool_wing(need):
             return [own]
-        key, root = _pool.c.provider_id, _pool.c.root_id
-        pools = _Wing(_pool, root, [_pool.c.trait == POOL_TRAIT, all_of(conditions(need.group, key, root, self.freed))])
-        return [own, _across_aggregates(pools, key)]
+        return [own, _pool_wing(all_of(conditions(need.group, _pool.c.provider_id, _pool.c.root_id, self.replacing)))]
 
     def _own_wing(self, group: Group) -> tuple[_Wing, Key]:
         """The providers that meet the group, from the table whose index narrows them first."""
         if group.resources:
             rows = _stock
-            first, rest = can_give(rows, *group.resources[0], self.freed), replace(group, resources=group.resources[1:])
+            first = can_give(rows, *group.resources[0], self.replacing)
+            rest = replace(group, resources=group.resources[1:])
         elif group.required:
             rows = _trait
             first, rest = one_of(rows.c.trait, group.required[0]), replace(group, required=group.required[1:])
@@ -113,45 +93,22 @@ class Butterfly(Struct, frozen=True):
             rows = _provider
             first, rest = sa.true(), group
         provider = rows.c.id if "id" in rows.c else rows.c.provider_id
-        others = all_of(conditions(rest, provider, rows.c.root_id, self.freed))
+        others = all_of(conditions(rest, provider, rows.c.root_id, self.replacing))
         return _Wing(rows, rows.c.root_id, [first, others]), provider
 
 
+def linked_pools(among: Among) -> sa.Executable:
+    """A row for each root that is linked to pools of other trees: the root, and those pools `listed`."""
+    wing = _pool_wing(_pool.c.root_id != _far.c.root_id)
+    return wing.select(among, wing.root, listed(_pool.c.provider_id)).group_by(wing.root)
+
+
+def _pool_wing(condition: Condition) -> _Wing:
+    pools = _Wing(_pool, _pool.c.root_id, [_pool.c.trait == POOL_TRAIT, condition])
+    return _across_aggregates(pools, _pool.c.provider_id)
+
+
 def _across_aggregates(wing: _Wing, provider: Key) -> _Wing:
-    """From the wing's providers, which are pools, to every anchor that shares an aggregate with one."""
+    """From the wing's providers, which are pools, to every root whose tree shares an aggregate with one."""
     rows = wing.rows.join(_near, _near.c.provider_id == provider).join(_far, _far.c.aggregate == _near.c.aggregate)
     return _Wing(rows, _far.c.root_id, wing.where)
-
-
-class Plan(Struct, frozen=True):
-    """Where a search's walk starts from, and what it tests on the way."""
-
-    butterfly: Butterfly
-    driver: Need | None = None  # None: every root
-    tests: tuple[Need, ...] = ()
-
-
-def walk_roots(
-    connection: sa.Connection, plan: Plan, in_tree: str | None, first: int | None
-) -> Iterator[list[TreeVersion]]:
-    """The roots that pass, in id order: so many at `first`, and then ever more."""
-    after, most = 0, first or _LONGEST_READ
-    while True:
-        text = connection.scalar(_roots_after(plan), {ANY_TREE: in_tree, "after": after, "most": most})
-        values = values_in(text)
-        page = sorted(zip(map(int, values[::2]), values[1::2], strict=True))
-        yield page
-        if len(page) < most:
-            return
-        (after, _), most = page[-1], min(2 * most, _LONGEST_READ)
-
-
-@lru_cache(maxsize=512)
-def _roots_after(plan: Plan) -> sa.Select[str]:
-    walk = sa.select(trees.c.root_id, trees.c.state_revision).order_by(trees.c.root_id).limit(sa.bindparam("most"))
-    root: Key = trees.c.root_id
-    if plan.driver:
-        driver = sa.select(plan.butterfly.anchors_meeting(plan.driver)).distinct().subquery()
-        walk, root = walk.join_from(driver, trees, trees.c.root_id == driver.c.root_id), driver.c.root_id
-    walk = walk.where(root > sa.bindparam("after"), *(plan.butterfly.is_met_by(need, root) for need in plan.tests))
-    return sa.select(listed(*walk.subquery().c))

@@ -6,15 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
+from placement.db.tables import allocations, inventories, provider_aggregates, provider_traits, providers
 from placement.objects.inventory import fits
 from placement.objects.names import POOL_TRAIT
 from placement.objects.request import Group
 
 Condition = sa.ColumnElement[bool]
 Key = sa.ColumnElement[int]
-# Amounts that a search counts as free: provider id, class, amount.
-Freed = tuple[tuple[int, str, int], ...]
 
 # As a group's in_tree, this leaves the UUID to the parameter of that name, so one statement serves every tree.
 ANY_TREE = "in_tree"
@@ -70,24 +68,25 @@ def root_of(uuid: str) -> sa.ScalarSelect[int]:
     )
 
 
-def stock_of(inventory: sa.FromClause, freed: Freed) -> Any:
-    """An inventory's columns, as the fit rule reads them."""
-    if not freed:
+def stock_of(inventory: sa.FromClause, replacing: str | None) -> Any:
+    """An inventory's columns, as the fit rule reads them. What the consumer `replacing` holds counts as free."""
+    if not replacing:
         return inventory.c
-    returned = [
-        ((inventory.c.provider_id == provider) & (inventory.c.resource_class == name), amount)
-        for provider, name, amount in freed
-    ]
-    columns = {column.name: column for column in inventory.c}
-    return SimpleNamespace(**columns | {"used": inventory.c.used - sa.case(*returned, else_=0)})
+    held = sa.select(allocations.c.amount).where(
+        allocations.c.consumer_uuid == replacing,
+        allocations.c.provider_id == inventory.c.provider_id,
+        allocations.c.resource_class == inventory.c.resource_class,
+    )
+    freed = sa.func.coalesce(held.correlate_except(allocations).scalar_subquery(), 0)
+    return SimpleNamespace(**{column.name: column for column in inventory.c} | {"used": inventory.c.used - freed})
 
 
-def can_give(inventory: sa.FromClause, name: str, amount: int, freed: Freed) -> Condition:
-    fitting = fits(stock_of(inventory, freed), sa.literal(amount))
+def can_give(inventory: sa.FromClause, name: str, amount: int, replacing: str | None) -> Condition:
+    fitting = fits(stock_of(inventory, replacing), sa.literal(amount))
     return sa.and_(inventory.c.resource_class == name, fitting)
 
 
-def conditions(group: Group, provider: Key, root: Key, freed: Freed = ()) -> Iterator[Condition]:
+def conditions(group: Group, provider: Key, root: Key, replacing: str | None = None) -> Iterator[Condition]:
     """That this one provider meets the group, the likeliest to be selective first."""
     if group.in_tree:
         yield root == root_of(group.in_tree)
@@ -97,7 +96,10 @@ def conditions(group: Group, provider: Key, root: Key, freed: Freed = ()) -> Ite
         yield is_member(provider, root, any_of, group.spans_root)
     for name, amount in group.resources:
         yield any_row(
-            _stock, _stock.c.root_id == root, _stock.c.provider_id == provider, can_give(_stock, name, amount, freed)
+            _stock,
+            _stock.c.root_id == root,
+            _stock.c.provider_id == provider,
+            can_give(_stock, name, amount, replacing),
         )
     if group.forbidden:
         yield ~has_trait(provider, root, group.forbidden)

@@ -1,6 +1,8 @@
 """Why nothing fits: how many trees each stage of the funnel leaves, and how near the nearest miss was."""
 
 from collections.abc import Callable, Sequence
+from math import inf
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -8,7 +10,7 @@ from placement.objects.errors import Conflict
 from placement.objects.explain.funnel import Stage
 from placement.objects.inventory import Stock, has_capacity
 from placement.objects.request import Group, Request
-from placement.objects.search.candidates import Reach
+from placement.objects.search.candidates import Offer
 from placement.objects.tree import free_of, room_of
 
 _SINGULAR = {"are": "is", "have": "has", "do": "does", "cannot": "cannot"}
@@ -94,23 +96,40 @@ def filter_detail(stage: Stage, alone: Request, passing_alone: int) -> str:
     return "no provider has such a trait" if group.required else "that rules out every provider"
 
 
-def shortage_detail(group: Group, stocks: Sequence[Stock]) -> str:
-    """Tell full from a unit limit, for the group's last class.
+class NearMiss(NamedTuple):
+    """How near an inventory comes to giving an amount. For several, take the highest of each fact.
 
-    `stocks` are the inventories of it that the earlier filters left.
+    The last three are -inf unless the inventory has that much free, and is held back by that unit limit.
     """
-    _, amount = group.resources[-1]
-    most = f"the most that one provider can give is {max(stock.largest_amount for stock in stocks)}"
-    roomy = [stock for stock in stocks if has_capacity(stock, amount)]
-    if not roomy:
-        return most if any(has_capacity(stock, 1) for stock in stocks) else f"it is all used or reserved: {most}"
-    if in_range := [stock for stock in roomy if stock.min_unit <= amount <= stock.max_unit]:
-        step = min(stock.step_size for stock in in_range)
-        return f"there is room, but step_size is {step}: ask for a multiple of it"
-    if too_small := [stock for stock in roomy if amount < stock.min_unit]:
-        least = min(stock.min_unit for stock in too_small)
-        return f"there is room, but min_unit is {least}: ask for at least that"
-    return f"there is room, but max_unit is {max(stock.max_unit for stock in roomy)}: {most}"
+
+    largest_amount: float
+    free: float
+    negated_step_size: float
+    negated_min_unit: float
+    max_unit: float
+
+    @classmethod
+    def of(cls, stock: Stock, amount: int) -> "NearMiss":
+        is_roomy = has_capacity(stock, amount)
+        return cls(
+            stock.largest_amount,
+            stock.capacity - stock.used,
+            -stock.step_size if is_roomy and stock.min_unit <= amount <= stock.max_unit else -inf,
+            -stock.min_unit if is_roomy and amount < stock.min_unit else -inf,
+            stock.max_unit if is_roomy else -inf,
+        )
+
+
+def shortage_detail(nearest: NearMiss) -> str:
+    """Tell full from a unit limit, for the inventories that the earlier filters left."""
+    most = f"the most that one provider can give is {nearest.largest_amount:.0f}"
+    if nearest.negated_step_size > -inf:
+        return f"there is room, but step_size is {-nearest.negated_step_size:.0f}: ask for a multiple of it"
+    if nearest.negated_min_unit > -inf:
+        return f"there is room, but min_unit is {-nearest.negated_min_unit:.0f}: ask for at least that"
+    if nearest.max_unit > -inf:
+        return f"there is room, but max_unit is {nearest.max_unit:.0f}: {most}"
+    return most if nearest.free > 0 else f"it is all used or reserved: {most}"
 
 
 def exclusion_detail(group: Group, culprit: str | None) -> str:
@@ -127,31 +146,31 @@ def exclusion_detail(group: Group, culprit: str | None) -> str:
     return detail
 
 
-def combination_detail(stage: Stage, reaches: Sequence[Reach]) -> str:
-    """Given the anchors that passed every filter."""
+def combination_detail(stage: Stage, offers: Sequence[Offer]) -> str:
+    """Given the offers of the hosts that passed every filter."""
     if stage.kind == "summed_capacity":
-        return _summed_detail(stage.request, reaches)
+        return _summed_detail(stage.request, offers)
     if stage.kind == "group_policy":
         groups = len(stage.request.suffixed)
-        most = max(map(_providers_for_suffixed_groups, reaches))
+        most = max(map(_providers_for_suffixed_groups, offers))
         scarce = f"{groups} providers are needed, and no tree has more than {most}; " if most < groups else ""
         return f"{scarce}group_policy=none lets groups share one"
     return _ADVICE[stage.kind]
 
 
-def _summed_detail(request: Request, reaches: Sequence[Reach]) -> str:
+def _summed_detail(request: Request, offers: Sequence[Offer]) -> str:
     for name, total in request.totals.items():
-        most = max(room_of(reach.providers, name) for reach in reaches)
+        most = max(room_of(offer.providers, name) for offer in offers)
         if most < total:
-            free = max(free_of(reach.providers, name) for reach in reaches)
+            free = max(free_of(offer.providers, name) for offer in offers)
             limit = "there is room, but max_unit limits the sum: " if free >= total else ""
             return f"{limit}the most {name} that one tree can give these groups is {most}"
     return "the free amounts are in pieces that the groups do not fit: ask for smaller or fewer groups"
 
 
-def _providers_for_suffixed_groups(reach: Reach) -> int:
+def _providers_for_suffixed_groups(offer: Offer) -> int:
     usable = 0
-    for bundle, options in zip(reach.patterns.demand.bundles, reach.patterns.puzzle.options, strict=True):
+    for bundle, options in zip(offer.solutions.demand.bundles, offer.solutions.puzzle.options, strict=True):
         if not bundle.is_unsuffixed:
             usable |= options
     return usable.bit_count()

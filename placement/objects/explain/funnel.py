@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.request import Group, Request
-from placement.objects.scheduling.affinity import Affinity, Rule
+from placement.objects.scheduling.affinity import Rule
 from placement.objects.search.demand import Demand, essence
 
 
@@ -30,7 +30,7 @@ class _Filter(NamedTuple):
     value: object
 
 
-def stages_of(request: Request, affinity: Affinity) -> list[Stage]:
+def stages_of(request: Request, workload: str | None, hard_rules: Sequence[Rule]) -> list[Stage]:
     stages = []
     for step, so_far, alone in _narrowing(request.root, "root_required"):
         stages.append(Stage("root_" + step.kind, step.text, step.failing, Request(root=so_far), Request(root=alone)))
@@ -42,7 +42,7 @@ def stages_of(request: Request, affinity: Affinity) -> list[Stage]:
             partial = Request(earlier if is_repeat else (*earlier, so_far), request.root)
             stages.append(Stage(step.kind, step.text, step.failing + where, partial, Request((alone,))))
         earlier = earlier if is_repeat else (*earlier, group)
-    return [*stages, *_combinations(request, affinity)]
+    return [*stages, *_combinations(request, workload or "", hard_rules)]
 
 
 def _narrowing(group: Group, trait_key: str) -> Iterator[tuple[_Filter, Group, Group]]:
@@ -84,7 +84,7 @@ def _filters(group: Group, trait_key: str) -> Iterator[_Filter]:
         yield _Filter("resources", text, f"lack {name}:{amount}", "resources", ((name, amount),))
 
 
-def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
+def _combinations(request: Request, workload: str, hard_rules: Sequence[Rule]) -> Iterator[Stage]:
     groups = tuple(group if group.suffix else replace(group, required=()) for group in request.groups)
     so_far = Request(groups, request.root)
     slots = [bundle.group for bundle in Demand(request).bundles for _ in bundle.suffixes]
@@ -110,7 +110,7 @@ def _combinations(request: Request, affinity: Affinity) -> Iterator[Stage]:
         listed = ",".join(sorted(suffixes))
         failing = f"cannot meet same_subtree={listed}"
         yield Stage("same_subtree", f"same_subtree={listed}", failing, so_far)
-    yield from _rule_stages(so_far, affinity.workload or "", affinity.hard_rules)
+    yield from _rule_stages(so_far, workload, hard_rules)
 
 
 def _rule_stages(request: Request, workload: str, rules: Sequence[Rule]) -> Iterator[Stage]:

@@ -1,79 +1,208 @@
-"""Ranking: soft affinity rules first, then the weighers' score."""
+"""Ranking hosts: by their standing under soft rules, then by score, then by age.
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
-from operator import attrgetter
+Columns give the most that each host could score. Hosts are read and solved from the highest bound down, and a
+candidate is given out as soon as no host that is still unread could beat it.
+"""
 
-from msgspec.structs import replace
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+from typing import Any
 
-from placement.objects.scheduling.affinity import Affinity
-from placement.objects.scheduling.weighers import Context, Weigher
-from placement.objects.search.candidates import Candidate, Matcher, Reach
-from placement.objects.search.solutions import Solution
+import numpy as np
 
-MOST_WEIGHED = 100
-_score, _standing = attrgetter("score"), attrgetter("standing")
-
-
-def sort_by_rank(candidates: list[Candidate], best_first: bool = True) -> None:
-    """Equals keep their order. Two sorts on plain keys are several times quicker than one on a pair."""
-    candidates.sort(key=_score, reverse=best_first)
-    if len(set(map(_standing, candidates))) > 1:
-        candidates.sort(key=_standing, reverse=best_first)
+from placement.objects.arrays import Flags, Floats, Ints
+from placement.objects.errors import SearchTooHard
+from placement.objects.scheduling.bounds import OUT, Bounds
+from placement.objects.scheduling.offers import Offers, growing_steps
+from placement.objects.scheduling.orders import Context, Weights
+from placement.objects.scheduling.scoring import Scorer
+from placement.objects.scheduling.within_host import WithinHost
+from placement.objects.search.candidates import NEUTRAL, Candidate, Offer, Standing
+from placement.objects.search.hosts import ALL, ROOM, Where
 
 
-class Ranker:
+def rank_of(candidate: Candidate) -> tuple[Any, ...]:
+    """Higher is better."""
+    return candidate.standing, candidate.score, -candidate.host.id
+
+
+class Ranking:
+    """A host competes with its best candidate. A candidate made of pools alone competes by itself."""
+
     def __init__(
-        self, matcher: Matcher, weighers: Sequence[tuple[Weigher, float]], context: Context, affinity: Affinity
+        self, offers: Offers, weights: Weights, context: Context, salt: int | None = None, is_rough: bool = False
     ) -> None:
-        self.matcher, self.weighers, self.context, self.affinity = matcher, weighers, context, affinity
+        """`salt` is WithinHost's. `is_rough` ranks hosts but not their providers, and leaves out one that is hard."""
+        self.offers, self._hosts, self._neighbours = offers, offers.hosts, offers.neighbours
+        self._scorer = Scorer(offers.hosts, weights, context)
+        self._within_host = WithinHost(offers.matcher, self._scorer, salt, prefers=not is_rough)
+        self._is_rough = is_rough
+        self._groups = offers.matcher.demand.request.groups
+        self._has_empty_group = not all(group.resources for group in self._groups)
+        self._finds_pools = self._who_finds_pools()
+        self._best: dict[int, Candidate | None] = {}  # by position, wherever `_is_solved`
+        self._is_solved = np.zeros(len(self._hosts.roots), bool)
+        standings = self._neighbours.standings(ALL) if self._neighbours.soft_rules else None
+        self._bounds = Bounds(self._highest_scores(ALL), standings)
+        # No column says what a plug-in will make of a host, or what pools alone can give.
+        if self._scorer.weighers or self._hosts.sharing:
+            is_in = self._bounds.scores > OUT
+            self._solve(np.flatnonzero(is_in if self._scorer.weighers else is_in & self._finds_pools))
 
-    def weigh(self, reach: Reach, pattern: Solution) -> Candidate:
-        candidate = Candidate(reach, pattern)
-        score = 0.0
-        for weigher, weight in self.weighers:
-            score += weight * weigher(candidate, self.context)
-        candidate.score = score
-        if self.affinity.soft_rules and pattern.on_host:
-            candidate.standing = self.affinity.standing(reach.tree.id)
-        return candidate
+    def best_first(self, wanted: int | None = None) -> Iterator[Candidate]:
+        """`wanted` is about how many will be taken. A candidate of pools alone may come more than once."""
+        waiting = _Waiting()
+        for positions in self._bounds.from_the_top(growing_steps(wanted)):
+            self._read_ahead(positions)
+            standings, bounds = self._bounds.standings_at(positions), self._bounds.scores[positions].tolist()
+            offers = self.offers.at(positions)
+            for position, offer, standing, bound in zip(positions.tolist(), offers, standings, bounds, strict=True):
+                if self._hosts.sharing and self._finds_pools[position]:
+                    waiting.add(iter(self.entries_of(offer.tree.id)))
+                elif best := self._best_of(position, offer, standing, bound):
+                    if not waiting.heap and best.score == bound:
+                        yield best
+                        continue
+                    waiting.add(iter([best]))
+                yield from waiting.down_to((standing, bound, -offer.tree.id))
+        yield from waiting.down_to(None)
 
-    def best_of(self, reach: Reach) -> list[Candidate]:
-        """An anchor's leading candidates, best first."""
-        weighed = [self.weigh(reach, pattern) for pattern in _leading(reach)]
-        sort_by_rank(weighed)
-        return weighed
+    def entries_of(self, root: int) -> Iterable[Candidate]:
+        """What one host competes with, best first."""
+        positions = self._hosts.positions_of([root])
+        if not self._hosts.stored.passing[positions].item():
+            return []
+        (offer,), (standing,) = self.offers.at(positions), self._standings(positions)
+        return self._entries(positions.item(), offer, standing)
 
-    def streams(self, reaches: Iterable[Reach]) -> Iterator[Iterator[Candidate]]:
-        """Each anchor's candidates, best anchor first.
+    def scored(self, candidate: Candidate) -> Candidate:
+        """For one that did not come from this ranking."""
+        if self._neighbours.soft_rules and candidate.solution.on_host:
+            (candidate.standing,) = self._standings(self._hosts.positions_of([candidate.offer.tree.id]))
+        return self._within_host.scored(candidate)
 
-        One that is made of pools alone is ranked by itself, or every anchor that finds it would rank as high.
-        """
-        heads: list[Candidate] = []  # each gives a stream its rank
-        leading: dict[Candidate, list[Candidate] | None] = {}  # by head, unless that is its anchor's only one
-        for best in filter(None, map(self.best_of, reaches)):
-            head = best[0]
-            if head.reach.patterns.puzzle.pools:
-                alone = [c for c in best if not c.pattern.names_host and self.matcher.is_new(c)]
-                heads += alone
-                leading |= dict.fromkeys(alone)
-                own = [candidate for candidate in best if candidate.pattern.names_host]
-                head = own[0] if own else replace(best[-1])
-                leading[head] = own
-            elif len(best) > 1:
-                leading[head] = best
-            heads.append(head)
-        sort_by_rank(heads)
-        for head in heads:
-            first = leading.get(head, [head])
-            yield iter([head]) if first is None else chain(first, self._beyond_leading(head.reach))
+    def catch_up(self) -> None:
+        """Take in the use that has become pending. Only the hosts that it bears on are looked at again."""
+        (used, linked), crowded = self._hosts.catch_up(), self._neighbours.catch_up()
+        self._scorer.draw_again(used)
+        affected = np.concatenate([linked, crowded])
+        if len(affected) > len(used) or not set(affected.tolist()).issubset(used):
+            self._is_solved[affected] = False
+            if self._neighbours.soft_rules:
+                self._bounds.set_standings(affected, *self._neighbours.standings(affected))
+            if not self._scorer.weighers:  # a plug-in's last score stands in until the host is next solved
+                self._bounds.scores[affected] = self._highest_scores(affected)
+            used = [*used, *affected[self._finds_pools[affected]].tolist()]
+        if passing := [position for position in used if self._hosts.stored.passing[position]]:
+            self._solve(np.array(passing))
 
-    def _beyond_leading(self, reach: Reach) -> Iterator[Candidate]:
-        for pattern in islice(reach.patterns, len(_leading(reach)), None):
-            candidate = self.weigh(reach, pattern)
-            if pattern.names_host or self.matcher.is_new(candidate):
-                yield candidate
+    def _who_finds_pools(self) -> Flags:
+        """Hosts with the same links find the same candidates of pools alone, so the first does it for them all."""
+        hosts = self._hosts
+        if not hosts.sharing:
+            return np.zeros(len(hosts.roots), bool)
+        finds = hosts.stored.passing & hosts.stored.has_pool
+        if hosts.sharing.classes.issuperset(hosts.amounts):
+            linked = np.flatnonzero(hosts.stored.passing & hosts.is_linked(ALL))
+            _, firsts = np.unique(hosts.sharing.set_of_root[linked], return_index=True)
+            # A group with no resources can name a host that gives nothing, so then each host must be asked.
+            finds[linked if self._has_empty_group else linked[firsts]] = True
+        return finds
+
+    def _highest_scores(self, where: Where) -> Floats:
+        hosts, possible = self._hosts, self.offers.without_misfits(self.offers.possible(where), where)
+        if not hosts.sharing:
+            scores = self._scorer.bounds(where)
+        else:
+            # A host that does not find pools competes only with candidates that take something from its own tree.
+            gives = (hosts.totals[:, ROOM, where] >= np.array(hosts.smallest)[:, None]).any(axis=0)
+            possible &= self._finds_pools[where] | (gives & ~self._neighbours.barred(where))
+            takes_one_thing = len(hosts.amounts) == len(self._groups) == 1
+            scores = np.nan_to_num(self._scorer.bounds(where, without_pools=takes_one_thing))
+        scores[~possible] = OUT
+        return scores
+
+    def _read_ahead(self, positions: Ints) -> None:
+        """A batch asks for one host at a time. Those that it will ask for next are read along with this one."""
+        read = self._hosts.trees_read
+        if len(positions) == 1 and read and positions.item() not in read:
+            self._hosts.read(self._bounds.highest(2 * len(read)))
+
+    def _standings(self, positions: Ints) -> list[Standing]:
+        if not self._neighbours.soft_rules:
+            return [NEUTRAL] * len(positions)
+        is_clean, pull = self._neighbours.standings(positions)
+        return list(zip(is_clean.tolist(), pull.tolist(), strict=True))
+
+    def _solve(self, positions: Ints) -> None:
+        """Put these hosts' true ranks in the place of their bounds."""
+        self._is_solved[positions] = False
+        offers, standings = self.offers.along(positions), self._standings(positions)
+        for position, offer, standing in zip(positions.tolist(), offers, standings, strict=True):
+            best = next(iter(self._entries(position, offer, standing)), None)
+            self._bounds.scores[position] = best.score if best else OUT
+            if best:
+                self._bounds.set_standings(position, *best.standing)
+
+    def _entries(self, position: int, offer: Offer, standing: Standing) -> Iterable[Candidate]:
+        own = [best] if (best := self._best_of(position, offer, standing, None)) else []
+        if not (offer.solutions.puzzle.pools and self._finds_pools[position]):
+            return own
+        alone = (candidate for candidate in self._within_host.best_first(offer) if not candidate.solution.names_host)
+        return heapq.merge(own, alone, key=rank_of, reverse=True)
+
+    def _best_of(self, position: int, offer: Offer, standing: Standing, bound: float | None) -> Candidate | None:
+        """The best candidate that names the host. The bound, if one is given, is lowered to its score."""
+        if self._is_solved[position]:
+            return self._best[position]
+        try:
+            if bound is None or self._hosts.sharing or self._scorer.weighers:
+                best = self._weigh(offer, standing)
+            else:  # every candidate of the host scores just its bound
+                solution = self._within_host.preferred(offer, offer.solutions)
+                best = Candidate(offer, solution, bound, standing) if solution else None
+        except SearchTooHard:
+            if self._is_rough:
+                return None
+            raise
+        if not best:
+            self.offers.note_misfit(position, offer)
+        if bound is not None and not (best and best.score == bound):
+            self._bounds.scores[position] = best.score if best else OUT
+        self._best[position], self._is_solved[position] = best, True
+        return best
+
+    def _weigh(self, offer: Offer, standing: Standing) -> Candidate | None:
+        candidates = self._within_host.best_first
+        found = list(islice((c for c in candidates(offer, needs_host=True) if c.solution.on_host), 1))
+        for candidate in found:
+            candidate.standing = standing
+        if self._has_empty_group and offer.solutions.puzzle.pools:
+            # One that takes everything from pools does not run on the host, so the rules do not bear on it.
+            others = candidates(offer, needs_host=True)
+            found += islice((c for c in others if c.solution.names_host and not c.solution.on_host), 1)
+        return max(found, key=rank_of, default=None)
 
 
-def _leading(reach: Reach) -> list[Solution]:
-    return list(takewhile(lambda one: not one.is_rearrangement, islice(reach.patterns, MOST_WEIGHED + 1)))
+class _Waiting:
+    """Candidates that scored less than their host's bound, until the walk comes down to them."""
+
+    def __init__(self) -> None:
+        self.heap: list[tuple[Any, ...]] = []
+        self._numbers = count()
+
+    def add(self, best_first: Iterator[Candidate]) -> None:
+        if candidate := next(best_first, None):
+            heapq.heappush(self.heap, (_negated(rank_of(candidate)), next(self._numbers), candidate, best_first))
+
+    def down_to(self, rank: tuple[Any, ...] | None) -> Iterator[Candidate]:
+        while self.heap and (rank is None or self.heap[0][0] <= _negated(rank)):
+            _, _, candidate, others = heapq.heappop(self.heap)
+            yield candidate
+            self.add(others)
+
+
+def _negated(rank: tuple[Any, ...]) -> tuple[Any, ...]:
+    (is_clean, pull), score, age = rank
+    return not is_clean, -pull, -score, -age

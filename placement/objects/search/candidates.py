@@ -1,8 +1,9 @@
-"""From an anchor to its candidates."""
+"""From a tree and its pools to its candidates."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from placement.objects.inventory import Stock
 from placement.objects.request import Request, union
@@ -12,15 +13,18 @@ from placement.objects.search.puzzle import Puzzle, meets, pose
 from placement.objects.search.solutions import Solution, Solutions
 from placement.objects.tree import Pools, Provider, Tree, Usage
 
+# Under soft affinity rules: whether a host is free of conflicts, and its attraction less its conflicts.
+Standing = tuple[bool, float]
+NEUTRAL: Standing = (True, 0.0)
 
-class Reach(Struct, eq=False, gc=False):
-    """An anchor, the providers of use to it, and the patterns that number them."""
+
+class Offer(Struct, eq=False, gc=False):
+    """What one host can give a request: the providers of use, and the solutions, which go by their numbers."""
 
     tree: Tree
     pools: Pools
     providers: Sequence[Provider]
-    patterns: Solutions
-    pools_only: bool
+    solutions: Solutions
 
     def tree_of(self, provider: Provider) -> Tree:
         return self.pools.trees.get(provider.root_id, self.tree)
@@ -29,11 +33,10 @@ class Reach(Struct, eq=False, gc=False):
 class Candidate(Struct, eq=False, gc=False):
     """One way to meet a request. Weighers and selectors are given these."""
 
-    reach: Reach
-    pattern: Solution
+    offer: Offer
+    solution: Solution
     score: float | None = None
-    # Under soft affinity rules: whether the host is free of conflicts, and its attraction less its conflicts.
-    standing: tuple[bool, float] = (True, 0.0)
+    standing: Standing = NEUTRAL
 
     @property
     def is_free_of_conflicts(self) -> bool:
@@ -42,17 +45,17 @@ class Candidate(Struct, eq=False, gc=False):
 
     @property
     def host(self) -> Tree:
-        """The anchor; or, if every resource comes from a pool, the first pool's tree."""
-        if self.pattern.on_host:
-            return self.reach.tree
-        place, _, _ = self.pattern.takes[0]
-        return self.reach.tree_of(self.reach.providers[place])
+        """The tree that made the offer; or, if every resource comes from a pool, the first pool's tree."""
+        if self.solution.on_host:
+            return self.offer.tree
+        number, _, _ = self.solution.takes[0]
+        return self.offer.tree_of(self.offer.providers[number])
 
     @property
     def takes(self) -> list[tuple[Provider, str, int]]:
         """Each provider, class and amount."""
-        providers = self.reach.providers
-        return [(providers[place], name, amount) for place, name, amount in self.pattern.takes]
+        providers = self.offer.providers
+        return [(providers[number], name, amount) for number, name, amount in self.solution.takes]
 
     @property
     def usage(self) -> Usage:
@@ -61,23 +64,30 @@ class Candidate(Struct, eq=False, gc=False):
     @property
     def stock_taken(self) -> list[tuple[Stock, int]]:
         """Each inventory, as it is before the claim, and the amount."""
-        providers = self.reach.providers
-        return [(providers[place].inventories[name], amount) for place, name, amount in self.pattern.takes]
+        return [(provider.inventories[name], amount) for provider, name, amount in self.takes]
 
     @property
     def trees(self) -> list[Tree]:
         """Those that it names."""
-        reach = self.reach
-        pool_trees = [reach.tree_of(reach.providers[place]) for place in self.pattern.pools]
-        return [reach.tree, *pool_trees] if self.pattern.names_host else pool_trees
+        offer = self.offer
+        pool_trees = [offer.tree_of(offer.providers[number]) for number in self.solution.pools]
+        return [offer.tree, *pool_trees] if self.solution.names_host else pool_trees
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for candidates that a client could not tell apart, whichever hosts found them."""
+        request, providers = self.offer.solutions.demand.request, self.offer.providers
+        if not request.distinct_mappings:
+            return frozenset(self.usage.items())
+        picks = ([providers[number].id for number in row] for row in self.solution.picks)
+        return tuple(tuple(row if request.rearrangements else sorted(row)) for row in picks)
 
 
 class Matcher:
-    """Finds the candidates of one request. It solves each puzzle once, however many anchors pose it."""
+    """Makes the offers for one request. It solves each puzzle once, however many hosts pose it."""
 
     def __init__(self, request: Request, budget: Budget) -> None:
-        self.demand = Demand(request)
-        self._budget = budget
+        self.demand, self.budget = Demand(request), budget
         self._most = list(self.demand.most.items())
         self._traits = union(group.traits for group in request.groups)
         self._root_traits = request.root.traits
@@ -88,62 +98,45 @@ class Matcher:
         self._by_profile: dict[Hashable, tuple[Solutions, list[int] | None]] = {}
         self._pool_profiles: dict[Pools, int] = {}
         self._pool_kinds: dict[Hashable, int] = {}
-        self._pool_candidates_seen: set[Hashable] = set()
 
-    def reach(self, tree: Tree, pools: Pools, pools_only: bool = False) -> Reach:
+    def offer(self, tree: Tree, pools: Pools, pools_only: bool = False) -> Offer:
         """`pools_only` keeps the host's own resources out, as a hard affinity rule may."""
-        pool_kind = self._pool_profiles.get(pools) or self._profile_pools(pools)
-        # Kinds count from 1, so the sign is free to mark a barred host.
-        profile = self._profile(tree, -pool_kind if pools_only else pool_kind)
+        profile = self._profile(tree, self._pool_profiles.get(pools) or self._profile_pools(pools))
         providers: Sequence[Provider] = tree.providers + pools.providers
         known = self._by_profile.get(profile)
         if known is None:
-            puzzle, useful = self._pose(tree, pools, providers, pools_only)
-            patterns = self._patterns(puzzle)
-            known = self._by_profile[profile] = patterns, useful if len(useful) < len(providers) else None
-        patterns, places = known
-        if places is not None:
-            providers = [providers[place] for place in places]
-        return Reach(tree, pools, providers, patterns, pools_only)
+            is_anchor = meets(tree.root, tree, self.demand.anchor)
+            puzzle, useful = pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees})
+            known = self._by_profile[profile] = (
+                self._solutions(puzzle),
+                useful if len(useful) < len(providers) else None,
+            )
+        solutions, numbers = known
+        if numbers is not None:
+            providers = [providers[number] for number in numbers]
+        if pools_only:
+            solutions = self.confined(solutions, dict.fromkeys(self.demand.most, solutions.puzzle.pools))
+        return Offer(tree, pools, providers, solutions)
 
-    def candidates(self, reach: Reach) -> Iterator[Candidate]:
-        for pattern in reach.patterns:
-            candidate = Candidate(reach, pattern)
-            if pattern.names_host or self.is_new(candidate):
-                yield candidate
+    def confined(self, solutions: Solutions, sources: Mapping[str, int]) -> Solutions:
+        """Those in which each of these classes comes from the providers of its mask."""
+        options = list(solutions.puzzle.options)
+        for number, bundle in enumerate(self.demand.bundles):
+            for name, _ in bundle.group.resources:
+                options[number] &= sources[name]
+        return self._solutions(replace(solutions.puzzle, options=tuple(options)))
 
-    def is_new(self, candidate: Candidate) -> bool:
-        """For a candidate made only of pools, which every anchor that is linked to them finds."""
-        request, providers = self.demand.request, candidate.reach.providers
-        identity: Hashable
-        if request.distinct_mappings:
-            picks: Iterable[list[int]] = ([providers[p].id for p in row] for row in candidate.pattern.picks)
-            identity = tuple(tuple(row if request.rearrangements else sorted(row)) for row in picks)
-        else:
-            identity = frozenset((provider.id, name, amount) for provider, name, amount in candidate.takes)
-        if identity in self._pool_candidates_seen:
-            return False
-        self._pool_candidates_seen.add(identity)
-        return True
-
-    def _pose(
-        self, tree: Tree, pools: Pools, providers: Sequence[Provider], pools_only: bool
-    ) -> tuple[Puzzle, list[int]]:
-        is_anchor = meets(tree.root, tree, self.demand.anchor)
-        can_give = (lambda provider, _: provider.is_pool) if pools_only else None
-        return pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees}, can_give)
-
-    def _patterns(self, puzzle: Puzzle) -> Solutions:
+    def _solutions(self, puzzle: Puzzle) -> Solutions:
         if puzzle not in self._by_puzzle:
-            self._by_puzzle[puzzle] = Solutions(self.demand, puzzle, self._budget)
+            self._by_puzzle[puzzle] = Solutions(self.demand, puzzle, self.budget)
         return self._by_puzzle[puzzle]
 
     def _profile(self, tree: Tree, context: Hashable) -> Hashable:
         """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle.
 
-        This runs for every anchor, so it has plain loops where comprehensions would cost a call each.
+        This runs for every host, so it has plain loops where comprehensions would cost a call each.
         """
-        profile = [context, tree.layout, self._root_traits & tree.root.traits]
+        profile = [context, tree.shape, self._root_traits & tree.root.traits]
         rooms = tree.rooms
         for name, most in self._most:
             for room in rooms.get(name, ()):

@@ -1,7 +1,5 @@
 """What a request needs of single providers. An anchor that lacks one of these has no candidate."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,17 +12,6 @@ class Need(Struct, frozen=True):
 
     group: Group
     at_root: bool = False
-
-    @property
-    def parts(self) -> Iterator["Need"]:
-        """Its single filters that name something to look up. Each is needed too."""
-        group = self.group
-        singles = [
-            *(Group(required=(any_of,)) for any_of in group.required),
-            *(Group(member_of=(any_of,)) for any_of in group.member_of),
-            *(Group(resources=(resource,)) for resource in group.resources),
-        ]
-        return (Need(single, self.at_root) for single in singles)
 
 
 def needs_of(request: Request) -> list[Need]:

@@ -65,8 +65,8 @@ class Solutions:
         group. Ties go to the unsuffixed group, then in the request's order, with identical groups together. Once a
         group of a same_subtree list has chosen, the rest of that list is next. Of equal providers the first is taken.
         """
-        if self._only or not self.exist:
-            return self._only
+        if self.only or not self.exist:
+            return self.only
 
         def best_first(bundle: int, partial: Partial) -> list[int]:
             taken = partial.taken
@@ -83,7 +83,7 @@ class Solutions:
 
     def varied(self, turn: int) -> Iterator[Solution]:
         """All of them, in an order that depends on `turn`, so that like hosts do not offer the same devices first."""
-        return iter(self) if self._only else self._from_turn(turn)
+        return iter(self) if self.only else self._from_turn(turn)
 
     def _from_turn(self, turn: int) -> Iterator[Solution]:
         few = self._few
@@ -123,7 +123,7 @@ class Solutions:
         return shuffled
 
     @cached_property
-    def _only(self) -> Solution | None:
+    def only(self) -> Solution | None:
         """The solution, if there is exactly one."""
         originals = self._originals_up_to(1)
         return originals[0] if originals else None

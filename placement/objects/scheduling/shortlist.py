@@ -1,0 +1,133 @@
+"""Which hosts an answer draws on, and in what order.
+
+A client may reject hosts for reasons that the service cannot see. So when a limit leaves hosts out and the request
+names no order, half the places go to the best hosts, and the rest are spread evenly over the others.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import count, islice
+from math import gcd
+
+import numpy as np
+from msgspec import Struct
+
+from placement.objects.arrays import Flags, Ints
+from placement.objects.scheduling.offers import Offers
+from placement.objects.scheduling.orders import Context, Weights
+from placement.objects.scheduling.ranking import Ranking
+from placement.objects.scheduling.within_host import turn_of
+from placement.objects.search.candidates import Candidate, Offer
+from placement.objects.search.hosts import CAPACITY
+
+_GOLDEN_SECTION = (5**0.5 - 1) / 2
+
+# One host's candidates, in the order in which it gives them.
+Stream = Iterator[Candidate]
+
+
+class Ordering(Struct, frozen=True):
+    """How a search's hosts are to be ordered."""
+
+    weights: Weights = Weights()
+    is_named: bool = False  # by the request, so every place goes by rank
+    is_scored: bool = False  # candidates are scored and sorted although none is named
+    shuffle: bool = False
+
+
+class Shortlist:
+    def __init__(self, offers: Offers, ordering: Ordering, context: Context, limit: int | None) -> None:
+        self._offers, self._ordering, self._context, self._limit = offers, ordering, context, limit
+        self.is_scored = ordering.is_named or ordering.is_scored or bool(offers.neighbours.soft_rules)
+        self._salt: int | None = None
+        if limit and not ordering.is_named:
+            self._salt = context.random.getrandbits(32) if ordering.shuffle else 0
+        self._pools_given: set[Hashable] = set()
+
+    def streams(self) -> Iterator[Stream]:
+        ordering, limit = self._ordering, self._limit
+        if ordering.is_named:
+            return map(self._led_by, self._ranked(limit))
+        possible = self._offers.possible()
+        is_cut = limit and np.count_nonzero(possible) > limit
+        possible = self._offers.without_misfits(possible)
+        if limit and is_cut:
+            return self._best_then_spread(possible, limit)
+        if self.is_scored:
+            return map(self._led_by, self._ranked(limit))
+        positions = np.flatnonzero(possible)
+        return map(
+            self._stream, self._offers.along(self._shuffled(positions) if ordering.shuffle else positions, limit)
+        )
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self._offers, self._ordering.weights, self._context, self._salt, is_rough=not self.is_scored)
+
+    def _ranked(self, wanted: int | None) -> Iterator[Candidate]:
+        best_first = self._ranking.best_first(wanted)
+        return self._without_repeats(best_first) if self._offers.hosts.sharing else best_first
+
+    def _best_then_spread(self, possible: Flags, limit: int) -> Iterator[Stream]:
+        ordering, ranked_roots = self._ordering, []
+        if self.is_scored or (ordering.weights.orders and not ordering.shuffle):
+            for best in islice(self._ranked((limit + 1) // 2), (limit + 1) // 2):
+                if best.solution.names_host:
+                    ranked_roots.append(best.offer.tree.id)
+                yield self._led_by(best)
+        possible[self._offers.hosts.positions_of(ranked_roots)] = False
+        positions = self._shuffled(np.flatnonzero(possible)) if ordering.shuffle else self._spread(possible)
+        yield from map(self._stream, self._offers.along(positions, max(limit - len(ranked_roots), 1)))
+
+    def _spread(self, possible: Flags) -> Ints:
+        """An order whose every beginning is spread evenly over the hosts' ages.
+
+        Each step goes the golden section of the way round, so no pattern in the fleet falls between the steps.
+        It goes round all hosts that are large enough, full or not, so that claims change little of the answer.
+        """
+        hosts = self._offers.hosts
+        is_large_enough = hosts.stored.passing.copy()
+        for capacity, amount in zip(hosts.totals[:, CAPACITY], hosts.amounts.values(), strict=True):
+            is_large_enough &= capacity >= amount
+        if hosts.sharing:
+            is_large_enough |= hosts.stored.passing & hosts.is_linked(slice(None))
+        circle = np.flatnonzero(is_large_enough)
+        step = next(step for step in count(round(len(circle) * _GOLDEN_SECTION)) if gcd(step, len(circle)) == 1)
+        positions = circle[np.arange(0, step * len(circle), step) % len(circle)]
+        return positions[possible[positions]]
+
+    def _shuffled(self, positions: Ints) -> Ints:
+        return np.random.default_rng(self._context.random.getrandbits(64)).permutation(positions)
+
+    def _led_by(self, best: Candidate) -> Stream:
+        yield best
+        if best.solution.names_host:
+            identity = best.identity
+            yield from (candidate for candidate in self._stream(best.offer) if candidate.identity != identity)
+
+    def _stream(self, offer: Offer) -> Stream:
+        stream = self._candidates(offer)
+        if offer.solutions.puzzle.pools:
+            stream = self._without_repeats(stream)
+        return map(self._ranking.scored, stream) if self.is_scored else stream
+
+    def _candidates(self, offer: Offer) -> Stream:
+        solutions = offer.solutions
+        if solutions.only and not solutions.demand.request.rearrangements:
+            yield Candidate(offer, solutions.only)
+            return
+        for solution in solutions if self._salt is None else solutions.varied(turn_of(offer, self._salt)):
+            yield Candidate(offer, solution)
+        if not solutions.exist:
+            self._offers.note_misfit(self._offers.hosts.positions_of([offer.tree.id]).item(), offer)
+
+    def _without_repeats(self, candidates: Iterable[Candidate]) -> Stream:
+        """Every host that is linked to some pools finds the candidates that are made of them alone."""
+        repeats = self._offers.matcher.budget.allowance()
+        for candidate in candidates:
+            if not candidate.solution.names_host:
+                if (identity := candidate.identity) in self._pools_given:
+                    repeats.spend(1)
+                    continue
+                self._pools_given.add(identity)
+            yield candidate

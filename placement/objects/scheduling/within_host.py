@@ -1,0 +1,130 @@
+"""One host's candidates, from the best down."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, chain, islice
+from operator import attrgetter, or_
+
+from more_itertools import peekable
+
+from placement.objects.scheduling.scoring import Scorer
+from placement.objects.search.candidates import Candidate, Matcher, Offer
+from placement.objects.search.puzzle import members
+from placement.objects.search.slots import Taken
+from placement.objects.search.solutions import Solution, Solutions
+
+# A plug-in weigher is asked about this many of a host's candidates before the best is chosen.
+MOST_WEIGHED = 100
+_STEPS_FOR_EMPTY_SOURCES = 100
+
+
+def turn_of(offer: Offer, salt: int) -> int:
+    """A number that differs from host to host with no pattern, however evenly their ids are spaced."""
+    return (offer.tree.id + salt) * 2654435761 >> 12
+
+
+class WithinHost:
+    """With a `salt`, equal providers are taken in an order that differs from host to host; else the oldest first."""
+
+    def __init__(self, matcher: Matcher, scorer: Scorer, salt: int | None, prefers: bool = True) -> None:
+        self._matcher, self._scorer, self._salt = matcher, scorer, salt
+        self._leaning = scorer.leaning if prefers else 0
+        self._resources = [bundle.group.resources for bundle in matcher.demand.bundles]
+
+    def preferred(self, offer: Offer, solutions: Solutions) -> Solution | None:
+        """Each group in turn takes the emptiest or the fullest provider that lets the rest fit."""
+        if solutions.only:
+            return solutions.only
+        if self._leaning:
+            return solutions.preferred(partial(self._preference, offer))
+        return next(iter(solutions) if self._salt is None else solutions.varied(turn_of(offer, self._salt)), None)
+
+    def best_first(self, offer: Offer, needs_host: bool = False) -> Iterator[Candidate]:
+        """Scored. `needs_host` may skip those that take nothing from the host itself."""
+        scored = map(self.scored, self._by_sources(offer, needs_host))
+        if not self._scorer.weighers:
+            return scored
+        rest = peekable(scored)
+        weighed = list(islice(rest, MOST_WEIGHED))
+        if rest and (favourite := offer.solutions.preferred(partial(self._plug_ins_preference, offer))):
+            weighed.append(self.scored(Candidate(offer, favourite)))
+        return chain(sorted(weighed, key=attrgetter("score"), reverse=True), rest)
+
+    def scored(self, candidate: Candidate) -> Candidate:
+        candidate.score = self._scorer.score(candidate)
+        return candidate
+
+    def _by_sources(self, offer: Offer, needs_host: bool) -> Iterator[Candidate]:
+        """In falling order of their score by totals, which depends only on where each class comes from."""
+        choices = self._choices_of_sources(offer) if offer.solutions.puzzle.pools else [(None, offer.solutions)]
+        own = ~offer.solutions.puzzle.pools
+        wasted = self._matcher.budget.allowance()
+        for score, solutions in choices:
+            if needs_host and not any(options & own for options in solutions.puzzle.options):
+                continue
+            first = self.preferred(offer, solutions)
+            wasted.spend(0 if first else _STEPS_FOR_EMPTY_SOURCES)
+            for solution in solutions.starting_with(first) if first else ():
+                candidate = Candidate(offer, solution)
+                # One that uses only the better of the sources allowed here has come already.
+                if score is None or self._scorer.by_totals(candidate) <= score:
+                    yield candidate
+
+    def _choices_of_sources(self, offer: Offer) -> Iterator[tuple[float | None, Solutions]]:
+        """Each way to confine every class to some of its sources, best first, with the score that it allows."""
+        classes = self._scorer.classes
+        ladders = [self._ladder(number, offer) for number in range(len(classes))]
+        if not all(ladders):
+            return
+        for score, rungs in _best_sums_first(ladders):
+            yield score, self._matcher.confined(offer.solutions, dict(zip(classes, rungs, strict=True)))
+
+    def _ladder(self, number: int, offer: Offer) -> list[tuple[float, int]]:
+        """A class's scores from the best down, each with the mask of the providers that may give it."""
+        name, puzzle = self._scorer.classes[number], offer.solutions.puzzle
+        givers = groups = 0
+        for bundle, options in zip(self._matcher.demand.bundles, puzzle.options, strict=True):
+            if name in dict(bundle.group.resources):
+                givers, groups = givers | options, groups + len(bundle.suffixes)
+        by_score: dict[float, int] = {}
+        for source in filter(None, [givers & ~puzzle.pools, *(1 << pool for pool in members(givers & puzzle.pools))]):
+            score = self._scorer.of_source(number, offer, source.bit_length() - 1)
+            by_score[score] = by_score.get(score, 0) | source
+        scores = sorted(by_score, reverse=True)
+        masks = map(by_score.__getitem__, scores)
+        # With several groups the worst source counts, so some of them may use a better one.
+        return list(zip(scores, accumulate(masks, or_) if groups > 1 else masks, strict=True))
+
+    def _preference(self, offer: Offer, bundle: int, provider: int, taken: Taken) -> tuple[float, int]:
+        inventories, free = offer.providers[provider].inventories, 0.0
+        for name, amount in self._resources[bundle]:
+            stock = inventories[name]
+            free += (stock.capacity - stock.used - taken.get((provider, name), 0) - amount) / stock.capacity
+        return -self._leaning * free, 0 if self._salt is None else hash((offer.tree.id, provider, self._salt))
+
+    def _plug_ins_preference(self, offer: Offer, bundle: int, provider: int, _taken: Taken) -> float:
+        """What the plug-ins say of this one group on this provider."""
+        takes = tuple((provider, name, amount) for name, amount in self._resources[bundle])
+        return -self._scorer.by_weighers(Candidate(offer, Solution(((provider,),), takes))) if takes else 0.0
+
+
+def _best_sums_first(ladders: Sequence[Sequence[tuple[float, int]]]) -> Iterator[tuple[float, list[int]]]:
+    """Every way to take one rung of each ladder: the sum of their scores, and their masks."""
+
+    def entry(steps: tuple[int, ...]) -> tuple[float, tuple[int, ...]]:
+        total = 0.0
+        for ladder, step in zip(ladders, steps, strict=True):
+            total += ladder[step][0]
+        return -total, steps
+
+    top = (0,) * len(ladders)
+    waiting, seen = [entry(top)], {top}
+    while waiting:
+        loss, steps = heapq.heappop(waiting)
+        yield -loss, [ladder[step][1] for ladder, step in zip(ladders, steps, strict=True)]
+        for number, step in enumerate(steps):
+            lower = (*steps[:number], step + 1, *steps[number + 1 :])
+            if step + 1 < len(ladders[number]) and lower not in seen:
+                seen.add(lower)
+                heapq.heappush(waiting, entry(lower))
