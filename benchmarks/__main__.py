@@ -16,7 +16,7 @@ from benchmarks import beyond_suite, main_suite
 from benchmarks.fleets import FLEETS
 from benchmarks.measuring import Bench
 from benchmarks.results import HEADING, Result, Run, machine
-from benchmarks.storage import database_server
+from benchmarks.storage import Databases, database_server
 from tests.support.databases import ENGINES, execute
 
 SUITES = {"main": main_suite.CASES, "beyond": beyond_suite.CASES}
@@ -41,6 +41,7 @@ def _parser():
         metavar="DIR",
         help="keep the databases here, and reuse them; under root, the user nobody must be able to reach it",
     )
+    parser.add_argument("--build", action="store_true", help="with --keep, build the databases, and run no case")
     parser.add_argument("--json", type=Path, metavar="FILE", help="default: build/benchmarks-SUITE.json")
     return parser
 
@@ -54,7 +55,7 @@ def _chosen_cases(options):
         if case.fleet in (options.fleet or FLEETS)
         and any(fnmatch(case.name, pattern) for pattern in options.case or ["*"])
     ]
-    names = {name for case in asked for name in (case.name, case.grows_from)}
+    names = {name for case in asked for name in (case.name, case.baseline)}
     names |= set() if options.only_ours else {name for case in asked for name in case.against}
     return [case for case in suite if case.name in names]
 
@@ -89,6 +90,14 @@ def _server_version(server):
     return re.search(r"[\d.]+", server.execute("SELECT version()")[0][0])[0]
 
 
+def _build(plan, options):
+    for engine, fleets in plan.items():
+        with database_server(engine, options.keep, only_building=True) as server:
+            for name in fleets:
+                Databases(server, FLEETS[name].scaled(options.scale, options.seed))
+                print(f"{engine} has the {name} fleet", flush=True)
+
+
 def _measure(plan, options, run):
     for engine, cases_by_fleet in plan.items():
         with database_server(engine, options.keep) as server:
@@ -108,14 +117,19 @@ def main():
     plan = _plan(options)
     if not plan:
         parser.error(f"no case of the {options.suite} suite matches; see --list")
+    if options.build and not options.keep:
+        parser.error("--build needs --keep")
     if options.list:
         for case in _chosen_cases(options):
-            print(f"{case.name:<24}{case.fleet:<11}{case.title}")
+            print(f"{case.name:<30}{case.fleet:<11}{case.title}")
         return 0
     for reason in filter(None, (ENGINES[engine].missing() for engine in plan)):
         parser.error(reason)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
+    if options.build:
+        _build(plan, options)
+        return 0
     run = Run(options.suite, _command(parser, options), machine())
     path = options.json or Path(f"build/benchmarks-{options.suite}.json")
     path.parent.mkdir(parents=True, exist_ok=True)

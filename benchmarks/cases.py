@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cache
 from random import Random
@@ -10,9 +11,10 @@ import msgspec
 
 from benchmarks import wire
 from benchmarks.fleets import Fleet, random_uuid
-from benchmarks.sides import OWNER, Setup, Side
+from benchmarks.queries import FLAVORS, UNLIMITED_BOOT
+from benchmarks.sides import OURS, OWNER, Setup, Side
 
-OUR_VERSION = "1.101"
+OUR_VERSION = "1.102"
 CLAIMS_BEFORE_A_SEARCH = 20
 
 
@@ -35,6 +37,7 @@ class Turn:
     setup: Setup
     fleet: Fleet
     random: Random
+    round: int = 0  # round 0 warms up, and is not timed
     # The providers that the last search returned.
     offered: list[str] = field(default_factory=list)
     # By the name of the step, for a case that reports several.
@@ -81,12 +84,14 @@ class Case:
     # Upstream's times in these cases, added up.
     against: tuple[str, ...] = ()
     # Our own time in this case.
-    grows_from: str = ""
+    baseline: str = ""
     count: int | None = None  # what an answer must hold, if not as many as in the first case that it is `against`
+    limit: int | None = None  # the most that it may hold
     floor: float | None = 1
     goal: float | None = None
-    # On other engines, a floor that holds only on PostgreSQL falls to 1: no slower than upstream.
-    floor_holds_on: tuple[str, ...] = ("postgresql",)
+    mariadb_floor: float = 0  # if more than half of `floor`, which is PostgreSQL's
+    topic: str = ""  # its row in a summary
+    setting: Callable = nullcontext  # given a Turn, a context in which all rounds are played
     rounds: int = 7
     upstream_rounds: int | None = None  # set if it is too slow for more, or for a warm-up
     is_warmed_up: bool = True
@@ -97,17 +102,24 @@ class Case:
 
     @property
     def upstream_action(self):
-        if self.against or self.grows_from or not self.upstream:
+        if self.against or self.baseline or not self.upstream:
             return None
         return self.action if self.upstream is True else self.upstream
 
     def floor_on(self, engine):
-        return self.floor if self.floor is None or engine in self.floor_holds_on else min(self.floor, 1)
+        if self.floor is None or self.floor <= 1 or engine == "postgresql":
+            return self.floor
+        return max(self.floor / 2, self.mariadb_floor, 1) if engine == "mariadb" else 1
 
 
 def claim_body(amounts, generation=None):
     allocations = {provider: {"resources": resources} for provider, resources in amounts.items()}
     return {"allocations": allocations, "consumer_generation": generation, **OWNER}
+
+
+def placement_body(turn, flavor, how_many):
+    consumers = [random_uuid(turn.random) for _ in range(how_many)]
+    return {"request": UNLIMITED_BOOT.format(**flavor), "consumers": consumers, "consumer_type": "INSTANCE", **OWNER}
 
 
 @cache
@@ -137,14 +149,26 @@ def time_search(turn, query, version=wire.NOVA_VERSION):
     turn.offered = sorted(answer.provider_summaries)
 
 
-def search(query, version=wire.NOVA_VERSION):
-    """`{first_host}` in the query stands for that host's UUID."""
+def with_each_flavor(ask, flavors=FLAVORS):
+    """An action that calls `ask(turn, flavor)` with the next flavor in each round, after a stir."""
 
     def action(turn):
+        if turn.round == 0 and turn.side.name == OURS:  # upstream keeps nothing between requests
+            for flavor in flavors:
+                ask(turn, flavor)
         stir(turn)
-        time_search(turn, query.format(first_host=turn.fleet.root_uuid(0)), version)
+        ask(turn, flavors[turn.round % len(flavors)])
 
     return action
+
+
+def search(query, version=wire.NOVA_VERSION, flavors=FLAVORS):
+    """`{first_host}` in the query stands for that host's UUID."""
+
+    def ask(turn, flavor):
+        time_search(turn, query.format(first_host=turn.fleet.root_uuid(0), **flavor), version)
+
+    return with_each_flavor(ask, flavors)
 
 
 def read(path, version, counted=None, **fixed):
@@ -156,7 +180,7 @@ def read(path, version, counted=None, **fixed):
     def action(turn):
         host = turn.host(lambda host: host.consumers or "{consumer}" not in path)
         consumer = host.consumers[0].uuid if host.consumers else None
-        address = path.format(host=host.root.uuid, name=host.root.name, consumer=consumer, **fixed)
+        address = path.format(host=host.root.uuid, name=host.root.name, consumer=consumer, **FLAVORS[0], **fixed)
         reply = turn.timed("GET", address, version=version)
         if counted:
             turn.count = len(reply.json()[counted])

@@ -4,9 +4,12 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from statistics import quantiles
 
 from benchmarks import wire
-from benchmarks.cases import time_search
+from benchmarks.cases import OUR_VERSION, placement_body, time_search, with_each_flavor
+from benchmarks.queries import FLAVORS
 from benchmarks.sides import OURS, Setup
 
 CLIENTS = 16
@@ -15,6 +18,7 @@ _PLACES, _CLAIMS = 400, 500
 # Upstream would take several times as long over all the claims, at the same rate.
 _MOST_SECONDS = 12
 _WRITES_PER_SECOND = 100
+_CALM_READS = 500
 
 
 def contended_claims(turn):
@@ -44,10 +48,10 @@ def _race(port, requests):
     return time.perf_counter() - start, statuses
 
 
-def search_during_writes(query):
-    """A second worker takes claims on the offered hosts, from a second before the search to its end."""
+def search_during_writes(query, version=wire.NOVA_VERSION):
+    """A second worker takes claims on the offered hosts, from half a second before the search to its end."""
 
-    def action(turn):
+    def ask(turn, flavor):
         port = turn.side.service(Setup(purpose="writes")).port
         first_hosts = [turn.fleet.host(number) for number in range(min(turn.fleet.size, 1000))]
         is_over = threading.Event()
@@ -61,10 +65,44 @@ def search_during_writes(query):
         with ThreadPoolExecutor(1) as writer:
             writing = writer.submit(write)
             try:
-                time.sleep(1)
-                time_search(turn, query)
+                time.sleep(0.5)
+                time_search(turn, query.format(**flavor), version)
             finally:
                 is_over.set()
             writing.result()
 
-    return action
+    return with_each_flavor(ask)
+
+
+def calm_reads(turn):
+    """Its time is the 99th percentile."""
+    _time_reads(turn, lambda done: done < _CALM_READS)
+
+
+def reads_during_a_batch(turn):
+    """The same, while one worker places as many consumers as there are hosts, and claims queue up behind that."""
+    port, body = turn.port, placement_body(turn, FLAVORS[0], turn.fleet.size)
+    claims = [[turn.claim_of(turn.host().small_claim) for _ in range(20)] for _ in range(CLIENTS)]
+
+    def claim(requests):
+        for request in takewhile(lambda _: not batch.done(), requests):
+            wire.send(port, *request)
+            time.sleep(0.2)
+
+    with ThreadPoolExecutor(1 + CLIENTS) as clients:
+        batch = clients.submit(wire.call, port, "POST", "/placements", body, OUR_VERSION)
+        claiming = clients.map(claim, claims)
+        _time_reads(turn, lambda done: done < 2 or not batch.done())
+        batch.result()
+        list(claiming)
+    turn.side.release_claims(turn.setup)
+
+
+def _time_reads(turn, goes_on):
+    seconds = []
+    while goes_on(len(seconds)):
+        host = turn.fleet.root_uuid(turn.random.randrange(turn.fleet.size))
+        seconds.append(turn.call("GET", f"/resource_providers/{host}/inventories").seconds)
+        time.sleep(0.002)
+    turn.seconds[""] = quantiles(seconds, n=100, method="inclusive")[-1]
+    turn.remark = f"99th percentile of {len(seconds):,} reads"

@@ -31,6 +31,10 @@ def zone(number):
     return uuid_of(f"zone-{number}")
 
 
+def cell(host_number):
+    return uuid_of(f"cell-{host_number // HOSTS_PER_CELL}")
+
+
 def project(number):
     return uuid_of(f"project-{number}")
 
@@ -117,7 +121,7 @@ class Fleet:
         # The first host is always one that searches may name.
         traits += [DISABLED] if random.random() < 0.02 and number else []
         traits += [RARE_TRAIT] if random.random() < 0.01 or not number else []
-        aggregates = [zone(random.randrange(ZONES)), uuid_of(f"cell-{number // HOSTS_PER_CELL}")]
+        aggregates = [zone(random.randrange(ZONES)), cell(number)]
         inventories = {"VCPU": _VCPU, "MEMORY_MB": _MEMORY, "DISK_GB": _DISK}
         root = Provider(_host_name(number), inventories, traits, aggregates)
         host = Host(random, [root], dict.fromkeys(inventories, root))

@@ -1,12 +1,13 @@
 """The cases that have a floor and a goal of their own."""
 
-from benchmarks.cases import DEFAULTS, OUR_VERSION, WIDE, Case, read, search, stir
+from benchmarks.cases import DEFAULTS, OUR_VERSION, WIDE, Case, placement_body, read, search, stir, with_each_flavor
 from benchmarks.contention import EIGHT_WORKERS, contended_claims
-from benchmarks.fleets import PROJECTS, RARE_TRAIT, project, random_uuid, zone
-from benchmarks.queries import BOOT, NUMA_WITH_PORTS, TOO_BIG, UNLIMITED_BOOT, gpus
-from benchmarks.sides import OWNER, Setup
+from benchmarks.fleets import PROJECTS, RARE_TRAIT, project, zone
+from benchmarks.queries import BOOT, NUMA_WITH_PORTS, RANKED, SHORT_BOOT, TOO_BIG, UNLIMITED_BOOT, gpus
+from benchmarks.sides import Setup
+from benchmarks.wire import CaseFailed
 
-_BOTH_SERVERS = ("postgresql", "mariadb")
+_DRAINED_HOSTS = 40
 _RANDOMIZED = Setup({"placement": {"randomize_allocation_candidates": True}})
 
 
@@ -20,13 +21,28 @@ def _project_usages(turn):
 
 
 def _place(how_many):
-    def action(turn):
-        stir(turn)
-        consumers = [random_uuid(turn.random) for _ in range(how_many)]
-        body = {"request": UNLIMITED_BOOT, "consumers": consumers, "consumer_type": "INSTANCE", **OWNER}
+    def ask(turn, flavor):
+        body = placement_body(turn, flavor, how_many)
         turn.count = len(turn.timed("POST", "/placements", body, OUR_VERSION).json()["placements"])
 
-    return action
+    return with_each_flavor(ask)
+
+
+def _headroom(turn, flavor):
+    answer = turn.timed("GET", f"/headroom?{UNLIMITED_BOOT.format(**flavor)}", version=OUR_VERSION).json()
+    turn.remark = f"{answer['count']:,} fit on {answer['hosts']:,} hosts"
+    if not (answer["exact"] and answer["count"] >= answer["hosts"] > turn.fleet.size / 2):
+        raise CaseFailed(f"most hosts have room, but {turn.remark}")
+
+
+def _drain(turn):
+    stir(turn)
+    numbers = turn.random.sample(range(turn.fleet.size), min(_DRAINED_HOSTS, turn.fleet.size // 4))
+    body = {"hosts": [turn.fleet.root_uuid(number) for number in numbers]}
+    plan = turn.timed("POST", "/drain_plans", body, OUR_VERSION).json()
+    turn.remark = f"{len(plan['moves']):,} moves"
+    if not plan["fits"] or len(plan["moves"]) < sum(len(turn.fleet.host(number).consumers) for number in numbers):
+        raise CaseFailed(f"the plan leaves consumers out: it has {turn.remark}")
 
 
 def _expand(turn):
@@ -44,9 +60,13 @@ def _walk(turn):
     turn.count = len(providers)
 
 
-def _boot(name, title, fleet, floor, goal, rounds=7):
-    targets = {"floor": floor, "goal": goal, "floor_holds_on": _BOTH_SERVERS}
-    return Case(name, title, fleet, search(BOOT), rounds=rounds, **targets)
+def _boot(name, title, fleet, floor, goal, rounds=8):
+    return Case(name, title, fleet, search(BOOT), rounds=rounds, floor=floor, goal=goal, mariadb_floor=min(floor, 60))
+
+
+def _against_boot(name, title, action, floor, goal, rounds=20, **options):
+    """What upstream cannot do, beside its ordinary search."""
+    return _flat(name, title, action, floor, goal, against=("boot",), rounds=rounds, **options)
 
 
 def _flat(name, title, action, floor, goal, **options):
@@ -55,7 +75,7 @@ def _flat(name, title, action, floor, goal, **options):
 
 def _small_read(name, title, path, version, counted):
     action = read(path, version, counted)
-    return _flat(f"read-{name}", f"Read {title}", action, 3, 5, floor_holds_on=_BOTH_SERVERS, rounds=150)
+    return _flat(f"read-{name}", f"Read {title}", action, 3, 5, mariadb_floor=3, rounds=150)
 
 
 def _gpus(count):
@@ -66,14 +86,20 @@ def _gpus(count):
 _HOST = "/resource_providers/{host}"
 
 CASES = [
-    _boot("boot", "Boot, flat 10,000", "flat", 60, 100, rounds=5),
+    _boot("boot", "Boot, flat 10,000", "flat", 100, 200),
     _flat("zone", "Boot in one zone", search(f"{BOOT}&member_of=in:{zone(0)}"), 20, 40, rounds=5),
     _flat("rare-trait", "Boot with a trait that 1% have", search(f"{BOOT}&required={RARE_TRAIT}"), 20, 70),
     _flat("no-limit", "Boot with no limit", search(UNLIMITED_BOOT), 10, 20, rounds=3, upstream_setup=DEFAULTS),
     _flat("named-host", "Boot on a named host", search(BOOT + "&in_tree={first_host}"), 5, 15),
-    _flat("no-fit", "Boot when no host fits", search(TOO_BIG, OUR_VERSION), 2, 5, upstream=search(TOO_BIG)),
-    _flat("ranked", "Boot, ranked", search(f"{BOOT}&order=spread", OUR_VERSION), 12, 30, against=("boot",)),
-    _flat("randomized", "Boot, randomized", search(BOOT), 12, 30, against=("boot",), our_setup=_RANDOMIZED),
+    _flat("no-fit", "Boot when no host fits", search(TOO_BIG, OUR_VERSION), 6, 15, upstream=search(TOO_BIG)),
+    _against_boot("boot-100", "Boot, limit=100", search(SHORT_BOOT), 200, 400, limit=100),
+    _against_boot(
+        "ranked-100", "Boot, ranked, limit=100", search(SHORT_BOOT + RANKED, OUR_VERSION), 200, 400, limit=100
+    ),
+    _against_boot("ranked", "Boot, ranked", search(BOOT + RANKED, OUR_VERSION), 90, 150),
+    _against_boot("randomized", "Boot, randomized", search(BOOT), 60, 100, our_setup=_RANDOMIZED),
+    _flat("headroom", "Headroom", with_each_flavor(_headroom), 30, 100, against=("no-limit",), rounds=8),
+    _against_boot("drain", "A plan to drain 40 hosts", _drain, 2, 10, rounds=5),
     _boot("boot-small", "Boot, flat 1,000", "small", 8, 15),
     _boot("boot-shared", "Boot, shared 1,000", "shared", 8, 15),
     _boot("boot-nested", "Boot, nested 1,000", "nested", 15, 25, rounds=5),
@@ -95,15 +121,17 @@ CASES = [
     _small_read("aggregates", "a provider's aggregates", f"{_HOST}/aggregates", "1.19", "aggregates"),
     _small_read("allocations", "a provider's allocations", f"{_HOST}/allocations", "1.0", "allocations"),
     _small_read("usages", "a provider's usages", f"{_HOST}/usages", "1.0", "usages"),
-    _flat("claim", "Claim", _claim, 5, 8, floor_holds_on=_BOTH_SERVERS, rounds=60),
+    _flat("claim", "Claim", _claim, 5, 10, mariadb_floor=5, rounds=60),
     _flat("list", "List 10,000 providers", read("/resource_providers", "1.36", "resource_providers"), 3, 6),
     _flat("project-usages", "A project's usages", _project_usages, 2, 5, rounds=30),
-    _flat("place-1", "Choose and claim for 1 consumer", _place(1), 12, 50, against=("boot", "claim"), count=1),
+    _flat(
+        "place-1", "Choose and claim for 1 consumer", _place(1), 130, 250, against=("boot", "claim"), count=1, rounds=20
+    ),
     _flat(
         "place-1000",
         "Choose and claim for 1,000 consumers",
         _place(1000),
-        1,
+        5,
         10,
         against=("boot", "claim"),
         count=1000,
@@ -123,8 +151,8 @@ CASES = [
         "Time per claim granted: 16 clients, 8 workers, one pool",
         "contended",
         contended_claims,
-        floor=50,
-        goal=150,
+        floor=100,
+        goal=250,
         rounds=1,
         is_warmed_up=False,
         our_setup=EIGHT_WORKERS,

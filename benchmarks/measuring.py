@@ -53,7 +53,7 @@ class Bench:
         except _FAILURES as error:
             if "answered 500" in str(error):
                 print(players[0].side.log_tail(case.our_setup), file=sys.stderr)
-            return [Result(self._server.name, case.name, case.title, case.floor, failure=str(error))]
+            return [Result(self._server.name, case.name, case.title, case.floor, topic=case.topic, failure=str(error))]
         return [self._result(case, step, *players) for step in players[0].samples]
 
     def _result(self, case, step, ours, upstream=None):
@@ -63,19 +63,22 @@ class Bench:
             title=step or case.title,
             floor=case.floor_on(self._server.name),
             goal=case.goal,
+            topic=case.topic,
             ours=ours.milliseconds(step),
             reference=upstream and upstream.milliseconds(step),
             rounds=len(ours.samples[step]),
             count=ours.count,
             remark="; ".join(f"{p.side.name}: {p.remark}" for p in (ours, upstream) if p and p.remark),
         )
-        if case.grows_from:
-            result.reference, result.reference_is = self._done[case.grows_from].ours, case.grows_from
+        if case.baseline:
+            result.reference, result.reference_is = self._done[case.baseline].ours, case.baseline
         elif case.against and not self._only_ours:
             parts = [self._done[name].reference for name in case.against]
             result.reference = sum(parts) if all(parts) else None
             result.reference_is = f"upstream's {' and '.join(case.against)}"
-            if ours.count != (expected := case.count or self._done[case.against[0]].count):
+            expected = case.count or self._done[case.against[0]].count
+            expected = expected and min(expected, case.limit or expected)
+            if ours.count not in (None, expected):
                 result.failure = f"our answer holds {ours.count}, not {expected}"
         return result
 
@@ -89,15 +92,19 @@ class _Player:
         self.count = None
         self.remark = ""
 
-    def take_turn(self, seed, offered, is_timed):
-        turn = Turn(self.side, self._setup, self._fleet, Random(f"{self._fleet.seed}-{seed}"), offered)
+    def turn(self, case, number, offered=()):
+        random = Random(f"{self._fleet.seed}-{case.name}-{number}")
+        return Turn(self.side, self._setup, self._fleet, random, number, offered)
+
+    def take_turn(self, case, number, offered):
+        turn = self.turn(case, number, offered)
         try:
             self._action(turn)
         except TimeoutError:
             self.side.stop(self._setup)  # its worker is still at it
             raise CaseFailed(f"no answer in {PATIENCE_SECONDS} s") from None
         self.count, self.remark = turn.count, turn.remark
-        for step, seconds in turn.seconds.items() if is_timed else ():
+        for step, seconds in turn.seconds.items() if number else ():
             self.samples[step].append(seconds)
         return turn.offered
 
@@ -113,18 +120,18 @@ def _play(case, players, rounds):
     offered = []
     for player in players:
         player.release_claims()  # an interrupted run's, or the last case's
-    for number in range(0 if case.is_warmed_up else 1, rounds + 1):
-        seed, is_timed = f"{case.name}-{number}", number > 0
-        next_offered = ours.take_turn(seed, offered, is_timed)
-        if rivals and (case.upstream_rounds is None or 0 < number <= case.upstream_rounds):
-            rivals = _answer(case, ours, rivals[0], seed, offered, is_timed)
-        offered = next_offered
+    with case.setting(ours.turn(case, -1)):
+        for number in range(0 if case.is_warmed_up else 1, rounds + 1):
+            next_offered = ours.take_turn(case, number, offered)
+            if rivals and (case.upstream_rounds is None or 0 < number <= case.upstream_rounds):
+                rivals = _answer(case, ours, rivals[0], number, offered)
+            offered = next_offered
 
 
-def _answer(case, ours, upstream, seed, offered, is_timed):
+def _answer(case, ours, upstream, number, offered):
     """Give upstream its turn. Return it in a list if it can go on."""
     try:
-        upstream.take_turn(seed, offered, is_timed)
+        upstream.take_turn(case, number, offered)
     except _FAILURES as error:
         if not case.upstream_may_fail:
             raise CaseFailed(f"upstream: {error}") from None

@@ -1,15 +1,18 @@
-"""Turn a run's JSON into a table for the docs, and for the main suite a chart."""
+"""Turn the JSON of runs into parts of the manual: a table and a chart of the main suite, and a summary of the rest."""
 
 import argparse
 import csv
 import io
 import textwrap
 from pathlib import Path
+from statistics import median
 
 import matplotlib
 import msgspec
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
+from more_itertools import map_reduce
+from msgspec.structs import replace
 
 from benchmarks.results import Run, figure, times
 
@@ -18,36 +21,16 @@ _COLOURS = {"postgresql": "#2a6fb0", "mariadb": "#e08a2e", "sqlite": "#5b9b5b"}
 _VERDICTS = {"goal": "goal", "floor": "floor", "MISSED": "**neither**", "FAILED": "**failed**", "": ""}
 
 
-def as_rst(run):
-    parts = [f"Measured with ``{run.command}`` on {run.machine}.\n"]
+def as_rst(runs):
+    commands = " and ".join(f"``{run.command}``" for run in runs)
+    run = _joined(runs)
+    parts = [f"Measured with {commands} on {run.machine}.\n"]
     for engine, version in run.servers.items():
         server = f"{_ENGINES[engine]} {version}"
-        results = [result for result in run.results if result.engine == engine]
-        compared = [r for r in results if r.reference_is.startswith("upstream") and r.floor is not None]
-        grown = [r for r in results if not r.reference_is.startswith("upstream") and r.ratio]
+        judged = [r for r in run.results if r.engine == engine and r.floor is not None and r.verdict]
         costs = [cost for cost in run.costs if cost.engine == engine and cost.limit]
         parts += [
-            csv_table(
-                f"Median times on {server}",
-                ["Case", "Upstream, ms", "Ours, ms", "Ratio", "Floor", "Goal", "Met"],
-                [
-                    [
-                        _escaped(r.title if r.reference_is == "upstream" else f"{r.title}, against {r.reference_is}"),
-                        *map(figure, (r.reference, r.ours)),
-                        *map(times, (r.ratio, r.floor, r.goal)),
-                        _VERDICTS[r.verdict],
-                    ]
-                    for r in compared
-                ],
-            ),
-            csv_table(
-                f"Ten times the hosts, on {server}",
-                ["Case", "10,000 hosts, ms", "100,000 hosts, ms", "Growth", "Limit"],
-                [
-                    [_escaped(r.title), figure(r.reference), figure(r.ours), times(1 / r.ratio), times(1 / r.floor)]
-                    for r in grown
-                ],
-            ),
+            (_every_case if run.suite == "main" else _summary)(server, judged),
             csv_table(
                 f"Costs on {server}",
                 ["What", "Fleet", "Measured", "Limit"],
@@ -55,6 +38,45 @@ def as_rst(run):
             ),
         ]
     return "\n".join(filter(None, parts))
+
+
+def _joined(runs):
+    """Runs of one suite as one. Of a case that was run twice, the later result stands."""
+    results = {(result.engine, result.case): result for run in runs for result in run.results}
+    costs = sorted((cost for run in runs for cost in run.costs), key=lambda cost: cost.value)
+    highest_costs = {(cost.engine, cost.fleet, cost.title): cost for cost in costs}
+    servers = {engine: version for run in runs for engine, version in run.servers.items()}
+    return replace(runs[0], servers=servers, results=list(results.values()), costs=list(highest_costs.values()))
+
+
+def _every_case(server, results):
+    rows = [
+        [
+            _escaped(r.title if r.reference_is == "upstream" else f"{r.title}, against {r.reference_is}"),
+            *map(figure, (r.reference, r.ours)),
+            *map(times, (r.ratio, r.floor, r.goal)),
+            _VERDICTS[r.verdict],
+        ]
+        for r in results
+    ]
+    heading = ["Case", "Upstream, ms", "Ours, ms", "Ratio", "Floor", "Goal", "Met"]
+    return csv_table(f"Median times on {server}", heading, rows)
+
+
+def _summary(server, results):
+    """A row for each topic. Only a case that missed its limit is named."""
+    rows = []
+    for topic, cases in map_reduce(results, lambda result: result.topic).items():
+        timed = [case for case in cases if case.ratio]
+        ratios = [case.ratio for case in timed]
+        figures = [median(ratios), min(ratios), timed[0].floor] if timed else []
+        if all(case.is_against_upstream for case in timed):
+            cells = [f"{times(ratio)} as fast as upstream" for ratio in figures]
+        else:
+            cells = [f"{times(1 / ratio)} as long" for ratio in figures]
+        misses = ", ".join(f"``{case.case}``" for case in cases if case.is_miss)
+        rows.append([topic, len(cases), *(cells or [""] * 3), misses])
+    return csv_table(f"On {server}", ["What", "Cases", "Typical", "Worst", "Limit", "Missed"], rows)
 
 
 def _escaped(title):
@@ -96,18 +118,20 @@ def draw(run, path):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.report", description=__doc__)
-    parser.add_argument("json", nargs="?", type=Path, default=Path("build/benchmarks-main.json"))
+    parser.add_argument("json", nargs="*", type=Path, help="default: every build/benchmarks-*.json")
     parser.add_argument("--into", type=Path, default=Path("docs"), metavar="DIR", help="default: docs")
     options = parser.parse_args()
-    if not options.json.is_file():
-        parser.error(f"there is no {options.json}: run `python -m benchmarks` first")
-    run = msgspec.json.decode(options.json.read_bytes(), type=Run)
-    table = options.into / f"benchmarks-{run.suite}.inc"
-    table.write_text(as_rst(run))
-    print(f"Wrote {table}")
-    if run.suite == "main":
-        draw(run, options.into / "benchmarks.svg")
-        print(f"Wrote {options.into / 'benchmarks.svg'}")
+    paths = options.json or sorted(Path("build").glob("benchmarks-*.json"), key=lambda path: path.stat().st_mtime)
+    if not (paths and all(path.is_file() for path in paths)):
+        parser.error("there is no such run: run `python -m benchmarks` first")
+    every_run = [msgspec.json.decode(path.read_bytes(), type=Run) for path in paths]
+    for suite, runs in map_reduce(every_run, lambda run: run.suite).items():
+        table = options.into / f"benchmarks-{suite}.inc"
+        table.write_text(as_rst(runs))
+        print(f"Wrote {table}")
+        if suite == "main":
+            draw(_joined(runs), options.into / "benchmarks.svg")
+            print(f"Wrote {options.into / 'benchmarks.svg'}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
-MEMORY_LIMITS_MB = {"flat": 300, "huge": 1000}
+MEMORY_LIMITS_MB = {"flat": 300, "huge": 1000, "hugenuma": 1000}
 IMPORT_LIMITS_SECONDS = {"flat": 60}
 
 
@@ -27,10 +27,15 @@ class Result(Struct):
     count: int | None = None
     remark: str = ""
     failure: str = ""
+    topic: str = ""
 
     @property
     def ratio(self):
         return self.reference / self.ours if self.reference and self.ours else None
+
+    @property
+    def is_against_upstream(self):
+        return self.reference_is.startswith("upstream")
 
     @property
     def verdict(self):
@@ -102,7 +107,7 @@ def times(ratio):
 
 
 def line(case, reference, ours, ratio, floor, goal, verdict, notes=""):
-    return f"{case:<22} {reference:>9} {ours:>8} {ratio:>7} {floor:>6} {goal:>5}  {verdict:<6} {notes}".rstrip()
+    return f"{case:<28} {reference:>9} {ours:>8} {ratio:>7} {floor:>6} {goal:>5}  {verdict:<6} {notes}".rstrip()
 
 
 HEADING = line("case", "other, ms", "ours, ms", "ratio", "floor", "goal", "met")

@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
 from more_itertools import chunked
 
 from benchmarks import wire
@@ -73,12 +72,8 @@ class Side:
 
     def _close(self, service):
         if service.process.poll() is None:
-            self.peak_megabytes = max([self.peak_megabytes, *map(_peak_megabytes, _workers(service))])
+            self.peak_megabytes = max([self.peak_megabytes, *map(_peak_megabytes, service.worker_processes())])
         service.close()
-
-
-def _workers(service):
-    return psutil.Process(service.process.pid).children()
 
 
 def _peak_megabytes(process):
@@ -90,8 +85,8 @@ def _wait_until_idle(service):
     """One worker answers while the others still load."""
     before = None
     while True:
-        spent = [sum(worker.cpu_times()[:2]) for worker in _workers(service)]
-        if spent == before and len(spent) >= service.workers:
+        spent = [sum(worker.cpu_times()[:2]) for worker in service.worker_processes()]
+        if spent == before:
             return
         before = spent
         time.sleep(0.1)

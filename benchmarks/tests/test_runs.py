@@ -8,8 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from benchmarks import main_suite
 from benchmarks.fleets import FLEETS
-from benchmarks.results import Result
+from benchmarks.report import as_rst
+from benchmarks.results import Result, Run
+from benchmarks.storage import Databases, database_server
+from tests.support.databases import execute
 
 
 def run_module(*arguments):
@@ -44,3 +48,31 @@ def test_a_fleet_follows_from_its_seed():
         return [FLEETS["nested"].scaled(1, seed).host(number).consumers for number in range(5)]
 
     assert consumers(1) == consumers(1) != consumers(2)
+
+
+@pytest.mark.parametrize(("name", "floor"), [("ranked-100", 100), ("boot", 60), ("claim", 5), ("project-usages", 1)])
+def test_mariadb_is_held_to_half_of_each_floor_or_to_one_of_its_own(name, floor):
+    [case] = (case for case in main_suite.CASES if case.name == name)
+    assert case.floor_on("mariadb") == floor
+
+
+def test_the_other_suite_is_reported_as_a_row_for_each_topic():
+    def grown(name, ours):
+        return Result("sqlite", name, name, floor=1 / 2, ours=ours, reference=10, reference_is="10k", topic="Growth")
+
+    run = Run("beyond", "command", "machine", {"sqlite": "3"}, [grown("a", 10), grown("b", 15), grown("c", 30)])
+    assert (
+        as_rst([run])
+        .replace("\N{MULTIPLICATION SIGN}", "x")
+        .endswith("Growth,3,1.5x as long,3x as long,2x as long,``c``\n")
+    )
+
+
+def test_a_kept_database_is_upgraded_and_not_imported_again(tmp_path):
+    fleet = FLEETS["small"].scaled(0.001, seed=1)
+    with database_server("sqlite", tmp_path) as server:
+        first = Databases(server, fleet)
+        # Every migration can run again, so this stands for a database from before the later ones.
+        execute(first.ours, "UPDATE alembic_version SET version_num = '0002'")
+        assert first.import_seconds and Databases(server, fleet).import_seconds is None
+        assert execute(first.ours, "SELECT version_num FROM alembic_version") != [("0002",)]
