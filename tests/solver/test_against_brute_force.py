@@ -7,10 +7,12 @@ from collections import Counter
 import pytest
 
 from placement.objects.request import Request
+from placement.objects.search import dead_ends
 from tests.solver.hosts import Host, group
 from tests.solver.rules import choice_of, choosers, every_right_choice, taken, used_ids
 
-CASES = int(os.environ.get("SOLVER_CASES", "150"))
+CASES = int(os.environ.get("SOLVER_CASES", "100"))
+_RIGHT = {}  # brute force is slow, so the tests share its answers
 
 
 def random_host(draw):
@@ -65,6 +67,19 @@ def like_sets(draw):
     return groups, lists
 
 
+def tight_devices(draw):
+    host = Host()
+    for _ in range(draw.randint(2, 3)):
+        host.add(host.root, {"A": draw.randint(4, 12), "B": draw.randint(4, 12)}, draw.choice(["X", "XY", "XY"]))
+    return host
+
+
+def ports(draw):
+    kinds = [(draw.choice("XXY"), draw.randint(1, 5), draw.randint(1, 5)) for _ in range(3)]
+    asked = [draw.choice(kinds) for _ in range(draw.randint(2, 6))]
+    return [group(f"_{number}", trait, A=a, B=b) for number, (trait, a, b) in enumerate(asked)], []
+
+
 def cases(make_host, make_groups, **flags):
     for seed in range(CASES):
         draw = random.Random(seed)
@@ -77,11 +92,21 @@ def cases(make_host, make_groups, **flags):
             **flags,
         )
         host = make_host(draw)
-        yield seed, request, every_right_choice(host, request), *host.solve(request)
+        if (make_host, seed) not in _RIGHT:
+            _RIGHT[make_host, seed] = every_right_choice(host, request)
+        yield seed, request, _RIGHT[make_host, seed], *host.solve(request)
+
+
+@pytest.fixture(params=["when they pay", "at once"], autouse=True)
+def tests_for_dead_ends(request, monkeypatch):
+    """Hosts this small seldom meet enough dead ends for the solver to look for them."""
+    if request.param == "at once":
+        monkeypatch.setattr(dead_ends, "_COST_OF_COUNTING", 0)
+        monkeypatch.setattr(dead_ends, "_COST_OF_PACKING", 0)
 
 
 SHAPES = pytest.mark.parametrize(
-    ("make_host", "make_groups"), [(random_host, loose_groups), (like_subtrees, like_sets)]
+    ("make_host", "make_groups"), [(random_host, loose_groups), (like_subtrees, like_sets), (tight_devices, ports)]
 )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import or_
 
+from more_itertools import map_reduce
+
 from placement.objects.search.demand import Bundle, Demand, usable
 from placement.objects.search.puzzle import members
 
@@ -16,17 +18,17 @@ Want = tuple[Bundle, int, int]
 
 def cannot_fit(demand: Demand, wants: Mapping[int, Want], rooms: Rooms, subtrees: list[int]) -> bool:
     """`wants` is by bundle number. False proves nothing."""
-    merged = _merge(wants.values())
+    merged = merge(wants.values())
     scopes = {options for _, _, options in merged}
     if 0 in scopes:
         return True
     for scope in {*scopes, reduce(or_, scopes, 0)}:
         if _overflow([want for want in merged if not want[2] & ~scope], rooms):
             return True
-    return any(_too_few_subtrees(family, wants, rooms, subtrees) for family in demand.like_sets)
+    return any(_too_few_subtrees(demand, family, wants, rooms, subtrees) for family in demand.like_sets)
 
 
-def _merge(wants: Iterable[Want]) -> list[Want]:
+def merge(wants: Iterable[Want]) -> list[Want]:
     """Those that ask the same of the same providers, as one."""
     merged: dict[tuple[int, int], Want] = {}
     for bundle, count, options in wants:
@@ -80,30 +82,42 @@ def copies_on(provider: int, bundle: Bundle, enough: int, rooms: Rooms) -> int:
     return copies
 
 
-def _too_few_subtrees(family: list[list[int]], wants: Mapping[int, Want], rooms: Rooms, subtrees: list[int]) -> bool:
+def _too_few_subtrees(
+    demand: Demand, family: list[list[int]], wants: Mapping[int, Want], rooms: Rooms, subtrees: list[int]
+) -> bool:
     """Whether like sets of groups outnumber their places. A switch with 2 GPUs and 1 NIC free holds one pair."""
-    sets = Counter(
-        tuple((wants[n][0].kind, *wants[n][1:]) for n in numbers)
-        for numbers in family
-        if all(n in wants for n in numbers)
-    )
-    bundles = {bundle.kind: bundle for bundle, _, _ in wants.values()}
-    for one in sets:
-        # Sets that are confined to the same providers, or to fewer, compete for the same places.
+    waiting = [numbers for numbers in family if all(n in wants for n in numbers)]
+    alike = map_reduce(waiting, lambda numbers: tuple(wants[n][1:] for n in numbers))
+    for asked, (numbers, *_) in alike.items():
+        # Sets that need as much of the same providers, or of fewer, compete for the same places.
         rivals = sum(
-            number
-            for other, number in sets.items()
-            if all(b[1] >= a[1] and not b[2] & ~a[2] for a, b in zip(one, other, strict=True))
+            len(sets)
+            for other, sets in alike.items()
+            if all(b[0] >= a[0] and not b[1] & ~a[1] for a, b in zip(asked, other, strict=True))
         )
-        parts = _merge((bundles[kind], count, options) for kind, count, options in one)
-        places = 0
-        for subtree in _widest(reduce(or_, (options for _, _, options in parts), 0), subtrees):
-            places += min(
-                _copies(bundle, count * rivals, options & subtree, rooms) // count for bundle, count, options in parts
-            )
-        if parts and places < rivals:
+        if _places(demand, {n: wants[n] for n in numbers}, rivals, rooms, subtrees) < rivals:
             return True
     return False
+
+
+def _places(demand: Demand, one_set: Mapping[int, Want], enough: int, rooms: Rooms, subtrees: list[int]) -> int:
+    """How many such sets could fit, at most. The count stops once there are enough."""
+    parts = merge(one_set.values())
+    smaller = [family for family in demand.like_sets if len(family[0]) < len(one_set)]
+    places = 0
+    for subtree in _widest(reduce(or_, (options for _, _, options in parts)), subtrees):
+        copies = min(
+            _copies(bundle, count * enough, options & subtree, rooms) // count for bundle, count, options in parts
+        )
+        if copies and smaller:
+            # A NUMA cell with enough GPUs and NICs is still no place for a set whose pairs it cannot form.
+            within = {n: (bundle, count, options & subtree) for n, (bundle, count, options) in one_set.items()}
+            if any(_too_few_subtrees(demand, family, within, rooms, subtrees) for family in smaller):
+                continue
+        places += copies
+        if places >= enough:
+            break
+    return places
 
 
 def _widest(tops: int, subtrees: list[int]) -> list[int]:

@@ -1,61 +1,83 @@
 """Recognising partial choices that lead nowhere: by counting, or by their likeness to one that did."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from placement.objects.search.counting import Want, by_class, cannot_fit, copies_on
-from placement.objects.search.demand import usable
+from placement.objects.search.counting import Want, by_class, cannot_fit, copies_on, merge
+from placement.objects.search.demand import Bundle, usable
+from placement.objects.search.packing import Packing
 from placement.objects.search.puzzle import members, subtrees_of
 from placement.objects.search.slots import Partial, Slots
+
+# A test waits until the dead ends that it might have spared have cost about as much as it does.
+_COST_OF_COUNTING = 10
+_COST_OF_PACKING = 300
 
 
 class DeadEnds:
     def __init__(self, slots: Slots) -> None:
         self._slots, self._puzzle = slots, slots.puzzle
         self._known: defaultdict[int, set[Hashable]] = defaultdict(set)  # by depth
+        self.count = 0  # so far; one that a test showed counts for as many as the test costs
+        self._unpaid_steps = 0
         self._last: tuple[Partial, dict[int, Want], Hashable] | None = None
 
     def were_met_at(self, depth: int) -> bool:
         return depth in self._known
 
+    def are_costly_since(self, count: int) -> bool:
+        return self.count - count >= _COST_OF_COUNTING
+
     def include(self, partial: Partial) -> bool:
-        """True only if the next group and its rivals cannot all be given providers."""
+        """True only if the next group and its rivals cannot all be given providers. No test is run twice."""
+        tests = (self._is_known_or_too_big, self._cannot_be_packed)
+        for test in tests[partial.tests_passed : 1 if self.count < _COST_OF_PACKING else 2]:
+            if test(partial):
+                self.count += _COST_OF_COUNTING
+                return True
+            partial.tests_passed += 1
+        return False
+
+    def add(self, partial: Partial, started_at: int) -> int:
+        """Remember it, if it was costly to find since `count` stood at `started_at`. Returns the steps to charge."""
+        steps, self._unpaid_steps = self._unpaid_steps, 0
+        if self.are_costly_since(started_at):
+            wants, outline = self._look_at(partial)
+            self._known[len(partial.path)].add(outline)
+            steps += len(self._puzzle.parents) + len(merge(wants.values())) ** 2
+        self.count += 1
+        return steps + len(self._puzzle.parents)
+
+    def _is_known_or_too_big(self, partial: Partial) -> bool:
         wants, outline = self._look_at(partial)
         return outline in self._known[len(partial.path)] or cannot_fit(
             self._slots.demand, wants, partial.rooms, self._subtrees
         )
 
-    def add(self, partial: Partial) -> int:
-        """Returns the steps that it cost."""
-        wants, outline = self._look_at(partial)
-        self._known[len(partial.path)].add(outline)
-        return len(self._puzzle.parents) + len({(bundle.kind, options) for bundle, _, options in wants.values()}) ** 2
+    def _cannot_be_packed(self, partial: Partial) -> bool:
+        wants = merge(self._look_at(partial)[0].values())
+        for numbers in set(_joined(len(wants), _competing([(bundle, options) for bundle, _, options in wants]))):
+            if len(numbers) > 1:  # counting is exact for one kind of group
+                packing = Packing([wants[number] for number in sorted(numbers)], partial.rooms)
+                is_impossible = packing.is_impossible()
+                self._unpaid_steps += packing.steps
+                if is_impossible:
+                    return True
+        return False
 
     def are_rivals(self, depth: int, other: int) -> bool:
         """Whether the choice for one slot can make a difference to the other, even by way of further groups."""
         return self._slots.row[other].number in self._rivals[self._slots.row[depth].number]
 
     @cached_property
-    def _rivals(self) -> list[set[int]]:
+    def _rivals(self) -> list[frozenset[int]]:
         """By bundle. A GPU and a network port, say, have nothing to do with each other unless a list names both."""
-        bundles, options = self._slots.demand.bundles, self._puzzle.options
-        classes = [{name for name, _ in bundle.group.resources} for bundle in bundles]
+        bundles = list(zip(self._slots.demand.bundles, self._puzzle.options, strict=True))
         ties = [constraint.bundles for constraint in self._slots.constraints if not constraint.only_excludes]
-        ties += [
-            frozenset((a, b))
-            for a, b in combinations(range(len(bundles)), 2)
-            if options[a] & options[b] and (classes[a] & classes[b] or (bundles[a].isolated and bundles[b].isolated))
-        ]
-        rivals = [{number} for number in range(len(bundles))]
-        for tie in ties:
-            if tie and not tie <= rivals[min(tie)]:
-                joined = set[int]().union(*(rivals[number] for number in tie))
-                for number in joined:
-                    rivals[number] = joined
-        return rivals
+        return _joined(len(bundles), [*ties, *_competing(bundles)])
 
     def _look_at(self, partial: Partial) -> tuple[dict[int, Want], Hashable]:
         if self._last is None or self._last[0] is not partial:
@@ -73,7 +95,7 @@ class DeadEnds:
             if partial.chosen[number]
         }
         floors = list(partial.path)
-        with_room: dict[int, int] = {}  # by kind
+        with_room: dict[tuple[int, int], int] = {}  # by kind and options
         wants: dict[int, Want] = {}
         for slot in row[depth:]:
             floor = 0 if slot.follows is None else floors[slot.follows]
@@ -83,10 +105,10 @@ class DeadEnds:
                 wants[slot.number] = bundle, count + 1, options
             elif slot.number in rivals:
                 bundle = slot.bundle
-                if bundle.kind not in with_room:
+                if (bundle.kind, slot.options) not in with_room:
                     fitting = (p for p in members(slot.options) if copies_on(p, bundle, 1, partial.rooms))
-                    with_room[bundle.kind] = sum(1 << provider for provider in fitting)
-                options = with_room[bundle.kind] >> floor << floor
+                    with_room[bundle.kind, slot.options] = sum(1 << provider for provider in fitting)
+                options = with_room[bundle.kind, slot.options] >> floor << floor
                 for number, _ in slot.constraints:
                     options &= permitted.get(number, options)
                 wants[slot.number] = bundle, 1, options
@@ -124,3 +146,22 @@ class DeadEnds:
     @cached_property
     def _leaves_first(self) -> list[int]:
         return sorted(range(len(self._subtrees)), key=lambda provider: self._subtrees[provider].bit_count())
+
+
+def _competing(bundles: list[tuple[Bundle, int]]) -> Iterator[frozenset[int]]:
+    """Of bundles with their options, the pairs that might both want the same thing of one provider."""
+    classes = [{name for name, _ in bundle.group.resources} for bundle, _ in bundles]
+    for (a, (first, its_options)), (b, (second, options)) in combinations(enumerate(bundles), 2):
+        if its_options & options and (classes[a] & classes[b] or (first.isolated and second.isolated)):
+            yield frozenset((a, b))
+
+
+def _joined(count: int, ties: Iterable[frozenset[int]]) -> list[frozenset[int]]:
+    """For each number below `count`, itself and all that it is tied to, even by way of others."""
+    joined = [frozenset([number]) for number in range(count)]
+    for tie in ties:
+        if tie and not tie <= joined[min(tie)]:
+            together = frozenset[int]().union(*(joined[number] for number in tie))
+            for number in together:
+                joined[number] = together
+    return joined

@@ -34,7 +34,7 @@ class Partial(Struct, eq=False):
     taken: Taken
     choices: list[int]  # for the next slot, less any that are known to lead nowhere
     after: dict[int, "Partial"]  # by choice, where the solver remembers them
-    was_checked: bool = False  # for being a dead end
+    tests_passed: int = 0  # of those for being a dead end
 
 
 class Slots:

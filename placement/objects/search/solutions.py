@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from more_itertools import distinct_permutations
@@ -21,9 +21,9 @@ from placement.objects.search.solver import Arrange, Solver, solve, solve_withou
 # From a bundle's number, a provider's number and what earlier groups took, a sort key. The lowest is best.
 Preference = Callable[[int, int, Taken], Any]
 
-# Hosts take turns over all of a puzzle's solutions if it has this few, and otherwise over some random draws.
-_FEW = 16
+# Hosts take turns over this many random solutions. A host stops drawing once it has seen a few of them twice.
 _DRAWS = 32
+_MOST_REPEATS = 4
 
 
 class Solution(Struct, eq=False, gc=False):
@@ -77,26 +77,38 @@ class Solutions:
     def starting_with(self, first: Solution) -> Iterator[Solution]:
         """That one, then all the others."""
         yield first
-        for solution in self:
-            if solution is not first:
-                yield solution
+        yield from self._other_than({first.takes: first})
 
     def varied(self, turn: int) -> Iterator[Solution]:
         """All of them, in an order that depends on `turn`, so that like hosts do not offer the same devices first."""
-        return iter(self) if self.only else self._from_turn(turn)
+        return iter(self) if self.only or not self.exist else self._from_turn(turn)
 
     def _from_turn(self, turn: int) -> Iterator[Solution]:
-        few = self._few
-        size = _DRAWS if few is None else len(few)
-        # Consecutive turns start one apart. The checksum keeps turns that are `size` apart from starting together.
-        start = turn + zlib.crc32(b"%d" % (turn // (size or 1)))
-        places = (place % size for place in range(start, start + size))
-        given = set()
-        for solution in map(self._draw if few is None else few.__getitem__, places):
-            if solution not in given:
-                given.add(solution)
+        # Consecutive turns start one apart. The checksum keeps turns that are _DRAWS apart from starting together.
+        start = turn + zlib.crc32(b"%d" % (turn // _DRAWS))
+        given: dict[Hashable, Solution] = {}  # by what they take
+        for drawn in range(_DRAWS):
+            solution = self._draw((start + drawn) % _DRAWS)
+            if solution.takes not in given:
+                given[solution.takes] = solution
                 yield solution
-        yield from (solution for solution in self if solution not in given)
+            elif drawn - len(given) >= _MOST_REPEATS:
+                break
+        yield from self._other_than(given)
+
+    def _other_than(self, given: dict[Hashable, Solution]) -> Iterator[Solution]:
+        """All but these, which are by what they take. One that takes the same waits until allocations repeat anyway."""
+        waiting: dict[Hashable, Solution] = {}
+        rest = iter(self)
+        for solution in rest:
+            if solution.is_rearrangement or solution.takes in waiting:
+                rest = chain([solution], rest)
+                break
+            if solution.takes in given:
+                waiting[solution.takes] = solution
+            else:
+                yield solution
+        yield from (one for one in chain(waiting.values(), rest) if given.get(one.takes) is not one)
 
     def _draw(self, number: int) -> Solution:
         if number not in self._draws:
@@ -124,23 +136,16 @@ class Solutions:
 
     @cached_property
     def only(self) -> Solution | None:
-        """The solution, if there is exactly one."""
-        originals = self._originals_up_to(1)
-        return originals[0] if originals else None
-
-    @cached_property
-    def _few(self) -> list[Solution] | None:
-        return self._originals_up_to(_FEW)
-
-    def _originals_up_to(self, most: int) -> list[Solution] | None:
-        """All that are not rearrangements, or None if there may be more than `most`."""
-        if not self.exist:
-            return []
-        with suppress(SearchTooHard):
-            originals = [solution for solution in islice(self, most + 1) if not solution.is_rearrangement]
-            if len(originals) <= most:
-                return originals
+        """The solution, if there is clearly just one. Like sets of groups can nearly always change places."""
+        if self.exist and not self._has_like_sets:
+            with suppress(SearchTooHard):
+                if all(other.is_rearrangement for other in islice(self, 1, 2)):
+                    return self._found[0]
         return None
+
+    @property
+    def _has_like_sets(self) -> bool:
+        return any(len(family) > 1 for family in self.demand.like_sets)
 
     @cached_property
     def _chooser(self) -> Solver:
@@ -175,7 +180,7 @@ class Solutions:
         everything = solve(self.demand, self.puzzle, self._budget.allowance())
         for first in islice(everything, 1):
             yield first
-            if any(len(family) > 1 for family in self.demand.like_sets):
+            if self._has_like_sets:
                 with suppress(SearchTooHard):
                     for picks in solve_without_swaps(self.demand, self.puzzle, self._budget.small_allowance()):
                         if self._solution(picks).takes != self._solution(first).takes:

@@ -67,11 +67,11 @@ class Solver:
         if effect in self._explored:
             allowance.spend(len(slots.puzzle.parents))
             return None
+        started_at = dead_ends.count
         leads_on = depth == len(slots.row)
         if leads_on:
             yield partial
-        # Checking for a dead end costs more than choosing, so it waits until there has been one.
-        elif not (dead_ends.were_met_at(depth) and self._is_dead_end(partial)):
+        elif not (partial.choices and dead_ends.were_met_at(depth) and dead_ends.include(partial)):
             for provider, filled in self._ways_on(partial, arrange):
                 stuck = yield from self._complete(filled, allowance, arrange)
                 if stuck is None:
@@ -81,11 +81,11 @@ class Solver:
                     return stuck  # no other choice here could help
                 partial.choices.remove(provider)
                 partial.after.pop(provider, None)
-                if not leads_on and self._is_dead_end(partial):
+                if not leads_on and dead_ends.are_costly_since(started_at) and dead_ends.include(partial):
                     break
         if not leads_on:
             partial.choices.clear()
-            allowance.spend(dead_ends.add(partial))
+            allowance.spend(dead_ends.add(partial, started_at))
             return depth
         if effect is not None:
             self._explored.add(effect)
@@ -99,12 +99,6 @@ class Solver:
             if self._remember:
                 partial.after[provider] = filled
             yield provider, filled
-
-    def _is_dead_end(self, partial: Partial) -> bool:
-        if partial.was_checked:
-            return False
-        partial.was_checked = True
-        return self._dead_ends.include(partial)
 
     def _effect(self, partial: Partial) -> Hashable:
         """Equal for choices that took the same and leave the same to choose, so that only their mappings differ."""
