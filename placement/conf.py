@@ -68,7 +68,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "max_search_steps",
             default=1_000_000,
             min=1,
-            help="Work that one search may spend on combinations that lead nowhere, before it is refused.",
+            help="Work that a search may spend in vain on one host, before the search is refused as too hard.",
         ),
         cfg.IntOpt(
             "cached_providers",

@@ -3,7 +3,7 @@
 Providers are numbered, and a set of them is a bit mask.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -11,9 +11,6 @@ from placement.objects.inventory import fits
 from placement.objects.request import Group
 from placement.objects.search.demand import Demand, usable
 from placement.objects.tree import Provider, Tree
-
-# Whether a provider is allowed to give a class.
-CanGive = Callable[[Provider, str], bool]
 
 
 class Puzzle(Struct, frozen=True):
@@ -62,22 +59,15 @@ def meets(provider: Provider, tree: Tree, group: Group) -> bool:
     )
 
 
-def pose(
-    demand: Demand, providers: Sequence[Provider], trees: Mapping[int, Tree], can_give: CanGive | None = None
-) -> tuple[Puzzle, list[int]]:
+def pose(demand: Demand, providers: Sequence[Provider], trees: Mapping[int, Tree]) -> tuple[Puzzle, list[int]]:
     """The puzzle over those providers that are of some use, and their positions among the ones given."""
-
-    def can_serve(provider: Provider, group: Group) -> bool:
-        return meets(provider, trees[provider.root_id], group) and (
-            can_give is None or all(can_give(provider, name) for name, _ in group.resources)
-        )
 
     def rooms(name: str, most: int) -> tuple[int, ...]:
         # Room that no combination of groups could fill is left out, so that more hosts pose the same puzzle.
         free = (max(0, min(p.inventories[name].room, most)) if name in p.inventories else 0 for p in useful)
         return tuple(usable(free, demand.amounts[name]))
 
-    serves = [[can_serve(provider, group) for group in demand.kinds] for provider in providers]
+    serves = [[meets(provider, trees[provider.root_id], group) for group in demand.kinds] for provider in providers]
     places = [place for place, row in enumerate(serves) if any(row)]
     useful = [providers[place] for place in places]
     options = [mask(serves[place][kind] for place in places) for kind in range(len(demand.kinds))]
