@@ -93,7 +93,7 @@ class _Resource:
         _send(_handle(call, fields), call, response)
 
     def _find(self, request: falcon.Request, version: Version) -> Operation:
-        # Falcon lets a field match nothing, so that /allocations/ would name a consumer.
+        # Falcon lets a {field} be empty, and would take /allocations/ for a consumer with no UUID.
         has_empty_part = request.path != "/" and "" in request.path.split("/")[1:]
         if has_empty_part or not self._operations:
             raise HttpError(404, f"There is no resource at {request.path}.")
@@ -103,7 +103,7 @@ class _Resource:
         allow = {"allow": ", ".join(self._operations)}
         if operation and operation.since:
             detail = f"{request.method} {operation.path} needs microversion {operation.since.version}."
-            if operation.since is Feature.DELETE_ALL_INVENTORIES:  # the protocol's one exception
+            if operation.since is Feature.DELETE_ALL_INVENTORIES:  # upstream makes this one exception
                 raise HttpError(405, detail, allow)
             raise HttpError(404, detail)
         raise HttpError(405, f"The method {request.method} is not allowed for this resource.", allow)

@@ -35,7 +35,7 @@ def matching(pattern: str, longest: int) -> Meta:
 
 
 NOT_EMPTY = Meta(min_length=1)
-# These two are checked by `uuid_in` and `by_class`, whose messages can name a key.
+# For these two, the schema is only shown. `uuid_in` and `by_class` check them, as msgspec cannot name a bad key.
 Uuid = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
 ClassKey = Annotated[str, Meta(extra_json_schema={"pattern": "^[A-Z0-9_]+$"})]
 UpperName = Annotated[str, matching("[A-Z0-9_]+", 255)]
@@ -91,7 +91,7 @@ def _with_keys(error: msgspec.ValidationError, body: Any, shape: Any) -> str:
     part, named = body, ""
     for field, index in re.findall(r"\.(\w+)|\[([0-9]*)\.*\]", path):
         if not field and not index:
-            # msgspec stops at the first bad entry, so that one ends the shortest run of entries that fails alike.
+            # msgspec stops at the first bad entry. To find it, keep ever fewer entries until the error goes away.
             items = list(part.items())
             field, value = items[bisect_left(range(1, len(items)), True, key=fails_with_first)]
             part.clear()
@@ -159,7 +159,7 @@ def feature_of(annotation: Any) -> Feature | None:
 
 
 def _number(text: str) -> float:
-    """In JSON, 8.0 is an integer."""
+    """JSON has one kind of number, so 8.0 must pass where an integer is wanted."""
     value = float(text)
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 

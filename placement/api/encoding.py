@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
+from placement.api.answers import drop_newer_fields
 from placement.api.bodies import Uuid, since
-from placement.api.versions import VERSIONS, Feature, Version
+from placement.api.versions import Feature, Version
 from placement.objects.explain.explanation import Explanation
 from placement.objects.search.candidates import Candidate
 from placement.objects.search.demand import Demand
@@ -19,7 +20,6 @@ from placement.services.search import Answer
 _encode = msgspec.json.Encoder().encode
 # A tree's summary is most of an answer's bytes. It is the same at every version that shows whole trees, and is
 # kept for as long as the worker keeps that tree.
-_WITH_TREES = VERSIONS[Feature.NESTED_CANDIDATES.minor]
 _SUMMARIES: WeakKeyDictionary[Tree, bytes] = WeakKeyDictionary()
 
 
@@ -136,7 +136,7 @@ def _trees_named(found: Sequence[Candidate], stored: Mapping[int, Tree]) -> Iter
 
 def _encode_tree(tree: Tree) -> bytes:
     uuids: dict[int | None, str] = {provider.id: provider.uuid for provider in tree.providers}
-    summaries = {provider.uuid: _summary(provider, provider.inventories, _WITH_TREES) for provider in tree.providers}
+    summaries = {provider.uuid: _summary(provider, provider.inventories) for provider in tree.providers}
     for provider, summary in zip(tree.providers, summaries.values(), strict=True):
         summary.parent_provider_uuid, summary.root_provider_uuid = uuids.get(provider.parent_id), tree.root.uuid
     encoded = _SUMMARIES[tree] = _encode(summaries)[1:-1]  # without the braces
@@ -148,11 +148,13 @@ def _providers_used(found: Sequence[Candidate], version: Version) -> list[bytes]
     if not used:
         return []
     requested = None if Feature.ALL_CLASSES_IN_SUMMARIES in version else found[0].offer.solutions.demand.most
-    return [_encode({uuid: _summary(p, requested or p.inventories, version) for uuid, p in used.items()})[1:-1]]
+    summaries = {uuid: _summary(provider, requested or provider.inventories) for uuid, provider in used.items()}
+    drop_newer_fields(summaries.values(), version)
+    return [_encode(summaries)[1:-1]]
 
 
-def _summary(provider: Provider, classes: Collection[str], version: Version) -> ProviderSummary:
+def _summary(provider: Provider, classes: Collection[str]) -> ProviderSummary:
     resources = {
         name: Usage(stock.capacity, stock.used) for name, stock in provider.inventories.items() if name in classes
     }
-    return ProviderSummary(resources, version.shows(Feature.CANDIDATE_TRAITS, sorted(provider.traits)))
+    return ProviderSummary(resources, sorted(provider.traits))

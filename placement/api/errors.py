@@ -35,7 +35,7 @@ class _Answer(NamedTuple):
     since: Feature | None = None  # earlier versions give the undefined code
 
 
-# The nearest base class decides.
+# An error that is not listed gets the answer of its nearest base class that is.
 _ANSWERS: dict[type[Exception], _Answer] = {
     Exception: _Answer(500),
     errors.BadInput: _Answer(400),
@@ -143,7 +143,7 @@ def _in_accepted_type(body: Error, request: falcon.Request) -> tuple[str, bytes]
     heading = f"{body.status} {body.title}"
     media_type = media.error_type(request)
     if media_type == media.JSON:
-        # The protocol gives a refusal for want of a token a shape of its own.
+        # Upstream's 401 is not wrapped in `errors`, and has other fields.
         unwrapped = {"code": heading, "title": body.title, "message": body.detail}
         return media_type, msgspec.json.encode(unwrapped if body.status == 401 else Errors([body]))
     if media_type == media.HTML:

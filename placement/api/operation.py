@@ -26,14 +26,14 @@ class Reply(Struct):
     body: Any = None  # a value for msgspec to encode, or bytes, or a tuple of bytes to send in turn
     status: int = 200
     location: str | None = None  # a path within the service
-    changed_at: datetime | None = None  # the present, if there is a body and this is not given
+    changed_at: datetime | None = None  # for Last-Modified; a reply with a body has the present by default
 
 
 NO_CONTENT = Reply(status=204)
 
 
 def latest_change(rows: Iterable[Sequence[Any]]) -> datetime | None:
-    """Of rows whose last column is their time of change."""
+    """The latest time in the rows' last column, for Last-Modified."""
     return max(map(itemgetter(-1), rows), default=None)
 
 
@@ -49,10 +49,10 @@ class Operation:
     body: Any = None
     answer: Any = None
     statuses: Sequence[int] = (200,)
-    # For a body that only earlier versions take.
+    # Set if the operation takes a body only before this feature's version.
     body_until: Feature | None = None
     answer_type: str = falcon.MEDIA_JSON
-    # False for those that answer while the database is away, and alike at every version.
+    # False for operations, such as the health check, that work without the database and need no microversion.
     needs_database: bool = True
 
     @property
@@ -69,7 +69,7 @@ class Call:
         context = self.request.env[CONTEXT]
         project_id = context.project_id
         if any(parameter.name == "project_id" for parameter in self.operation.parameters):
-            # The handler refuses a repeat, so the project that is checked is the one that is read.
+            # `Arguments` refuses a repeat, so nobody can have one project checked here and another one read.
             project_id = next(iter(self.request.get_param_as_list("project_id") or ()), "").strip() or None
         if not self.service.policy.allows(rule, context, project_id):
             raise HttpError(403, f"Policy does not allow {rule} to be performed.")
@@ -87,7 +87,7 @@ class Call:
         too_large = HttpError(413, f"The body is larger than the limit of {MAX_BODY_BYTES} bytes.")
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise too_large
-        # A chunked body has no length, and can be read to its end only if the server says so.
+        # A chunked body has no Content-Length. It is safe to read to the end only if the server marks that end.
         stream = request.stream if request.env.get("wsgi.input_terminated") else request.bounded_stream
         try:
             data = stream.read(MAX_BODY_BYTES + 1)

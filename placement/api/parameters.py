@@ -81,11 +81,6 @@ class Arguments:
     def flag(self, key: str) -> bool | None:
         return self._values[key][0] == "true" if key in self._values else None
 
-    # OLD
-    uuid = one
-    tolerated_repeats = all
-    # END OLD
-
     def _with_suffix(self, key: str, known: Mapping[str, Parameter]) -> Parameter:
         form = _NAMED if Feature.NAMED_SUFFIXES in self.version else _NUMBERED
         for name, parameter in known.items():
@@ -130,12 +125,3 @@ def as_choice(key: str, value: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise invalid(f"{key} must be one of {', '.join(choices)}, not {value!r}.")
     return value
-
-
-# OLD
-def as_positive(key: str, value: str) -> int:
-    return int(_checked(key, value, {"type": "integer", "minimum": 1}))
-
-
-def as_label(key: str, value: str) -> str:
-    return _checked(key, value, LABEL_SCHEMA)

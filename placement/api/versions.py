@@ -2,14 +2,10 @@
 
 from enum import Enum
 from functools import lru_cache
-from typing import TypeVar
 
 import microversion_parse
-from msgspec import UNSET, UnsetType
 
 from placement.objects.errors import BadInput, PlacementError
-
-T = TypeVar("T")
 
 
 class Feature(Enum):
@@ -82,10 +78,6 @@ class Version:
 
     def __contains__(self, feature: Feature | None) -> bool:
         return feature is None or feature.minor <= self.minor
-
-    def shows(self, feature: Feature, value: T) -> T | UnsetType:
-        """The value of an answer's field, which earlier versions leave out."""
-        return value if feature.minor <= self.minor else UNSET
 
 
 # 1.40 to 1.100 are left free for OpenStack Placement.

@@ -10,6 +10,7 @@ from placement import conf as configuration
 from placement.cmd import demo, server
 from placement.cmd.command import run
 from placement.objects.errors import BadSetup
+from placement.services.demo import ensure_fleet
 from placement.wsgi.startup import start
 
 _OSLO_HELP = """Other arguments are oslo.config's, as in any OpenStack service: --config-file FILE, which can be
@@ -62,7 +63,7 @@ def _serve() -> int:
     application = start(conf)
     if arguments.local:
         application.service.ensure_ready()
-    has_demo = arguments.demo and demo.ensure_fleet(application.service.database)
+    has_demo = arguments.demo and ensure_fleet(application.service.database)
     application.close()
     settings: dict[str, Any] = {"bind": arguments.bind, "workers": arguments.workers}
     if has_demo:

@@ -4,15 +4,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 SECONDS_BETWEEN_LINES = 5
 
 
 class Bar:
-    def __init__(self, display: Progress, text: str, total: int | None) -> None:
+    def __init__(self, display: "Progress", text: str, total: int | None) -> None:
         self._display = display
         self._task = display.add_task(text, total=total)
         self._last_line = time.monotonic()
@@ -34,6 +35,10 @@ class Bar:
 @contextmanager
 def progress(text: str, total: int | None = None) -> Iterator[Bar]:
     """With no total, the bar only shows that work goes on. What is printed meanwhile appears above it."""
+    # Imported only now, so that commands which show no progress start quickly.
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     display = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -12,6 +12,7 @@ from pathlib import Path
 from tests.operations.fleet import STORAGE, ZONE
 from tests.operations.terminal import words
 from tests.support.client import uuid_of
+from tests.support.databases import execute
 from tests.support.service import write_config
 
 PROGRAM = Path(sys.prefix, "bin/placement-manage")
@@ -89,6 +90,12 @@ def test_odd_fleets_are_drawn(sqlite_client, sqlite_url, manage):
     sqlite_client.set_inventories(child, {"VCPU": {"total": 4, "reserved": 4}})
     drawn = words(manage(sqlite_url, "tree", name)[1])
     assert drawn == [f"younger parent {parent}", f"{name} {child}", "VCPU over 2 / 0"]
+
+
+def test_a_name_that_could_mean_two_providers_is_refused(sqlite_fleet, sqlite_url, manage):
+    execute(sqlite_url, "UPDATE providers SET name = 'Host', folded_name = 'host', twin = id WHERE name = 'flat'")
+    assert "could mean 'Host', 'host'" in manage(sqlite_url, "remove", "HOST", "--with-allocations")[2]
+    assert words(manage(sqlite_url, "tree", "Host")[1])[0] == f"Host {uuid_of('flat')}"
 
 
 def test_a_search_is_explained_at_the_version_given(sqlite_fleet, sqlite_url, manage):

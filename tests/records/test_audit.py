@@ -49,7 +49,9 @@ def test_each_write_of_inventories_shows_the_classes_that_changed(sqlite_client,
     assert changes("PUT", f"{PATH}/inventories", stock(16)) == []
     assert changes("PUT", f"{PATH}/inventories", stock(2) | {"resource_provider_generation": 0}) == []
     assert changes("PUT", f"{PATH}/inventories/VCPU", current(total=4)) == [({"VCPU": 16}, {"VCPU": 4})]
-    assert changes("DELETE", f"{PATH}/inventories/VCPU") == [({"VCPU": 4}, {"VCPU": None})]
+    for expected in ([({"VCPU": 4}, {"VCPU": 6})], []):
+        assert changes("POST", "/reshaper", {"inventories": {HOST: stock(6)}, "allocations": {}}) == expected
+    assert changes("DELETE", f"{PATH}/inventories/VCPU") == [({"VCPU": 6}, {"VCPU": None})]
     added = {"resource_class": "VGPU", "total": 1}
     assert changes("POST", f"{PATH}/inventories", added) == [({"VGPU": None}, {"VGPU": 1})]
     assert changes("DELETE", f"{PATH}/inventories") == [({"DISK_GB": 100, "VGPU": 1}, {"DISK_GB": None, "VGPU": None})]

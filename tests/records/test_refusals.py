@@ -35,6 +35,11 @@ def test_a_bad_value_in_a_large_body_names_every_key_on_the_way(sqlite_client):
     shapes = {HOST: inventories(VCPU=GOOD), OTHER: inventories(VCPU=GOOD)}
     refused = sqlite_client.post("/reshaper", {"inventories": shapes, "allocations": claims})
     assert detail(refused).endswith(f"`$.allocations.{path}")
+    shapes[OTHER] = inventories(VCPU={"total": 1, "reserved": 2})
+    refused = sqlite_client.post("/reshaper", {"inventories": shapes, "allocations": {}})
+    assert detail(refused).endswith(f"`$.inventories.{OTHER}.inventories.VCPU`")
+    refused = sqlite_client.post("/allocations", {OTHER: claim_body({HOST: {"vcpu": 1}})})
+    assert detail(refused).endswith(f"`$.{OTHER}.allocations.{HOST}.resources`")
     listed = {"allocations": [{"resource_provider": {"uuid": HOST}, "resources": {"VCPU": 1, "DISK_GB": "1"}}]}
     refused = sqlite_client.put(f"/allocations/{OTHER}", listed, version="1.0")
     assert detail(refused).endswith("`$.allocations[0].resources.DISK_GB`")

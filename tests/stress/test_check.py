@@ -27,6 +27,7 @@ REPAIRABLE = {
     "UPDATE trees SET section = section + 7": "section of provider ",
     "INSERT INTO consumers (uuid, project_id, user_id, generation, created_at) "
     "VALUES ('bare', 'p', 'u', 1, '2020-01-01')": "consumer bare: it holds nothing",
+    "UPDATE providers SET folded_name = 'old' WHERE id = 2": f"name of provider {CHILD}: it was edited",
     "UPDATE allocations SET user_id = 'other'": f"allocations of consumer {uuid_of('vm')}: they name another",
 }
 _WITHOUT_FOREIGN_KEYS = {

@@ -57,13 +57,14 @@ def of_consumer(call: Call, consumer_uuid: str) -> Reply:
 
 def on_provider(call: Call, uuid: str) -> Reply:
     """Show what each consumer holds on a provider."""
-    shows_times, shows_generations = Feature.CACHE_HEADERS in call.version, Feature.CONSUMER_GENERATION in call.version
-    provider_generation, rows = claims.held_on(call.database, provider_in_path(uuid), shows_times)
+    # Consumers' times and generations double the cost, and nova-compute's frequent read at 1.0 shows neither.
+    reads_consumers = Feature.CACHE_HEADERS in call.version
+    provider_generation, rows = claims.held_on(call.database, provider_in_path(uuid), reads_consumers)
     held: dict[str, HeldByConsumer] = {}
     for row in rows:
         _, consumer, name, amount = row[:4]
         if consumer not in held:
-            held[consumer] = HeldByConsumer({}, row[_CONSUMER_GENERATION] if shows_generations else UNSET)
+            held[consumer] = HeldByConsumer({}, row[_CONSUMER_GENERATION] if reads_consumers else UNSET)
         held[consumer].resources[name] = amount
-    changed_at = latest_change(rows) if shows_times else None
+    changed_at = latest_change(rows) if reads_consumers else None
     return Reply(ProviderAllocations(held, provider_generation), changed_at=changed_at)

@@ -88,7 +88,7 @@ def replace_one(call: Call, consumer_uuid: str) -> Reply:
     if uuid is None:
         raise BadInput(f"Malformed consumer_uuid: {consumer_uuid!r} is not a 'uuid'.")
     if Feature.ALLOCATIONS_BY_PROVIDER in call.version:
-        claim = _claim(uuid, call.body(Allocations))
+        claim = _claim(uuid, call.body(Allocations), "$")
         if not claim.amounts and Feature.CONSUMER_GENERATION not in call.version:
             raise invalid("The `object` should be non-empty - at `$.allocations`")
     else:
@@ -96,7 +96,7 @@ def replace_one(call: Call, consumer_uuid: str) -> Reply:
         is_owned = Feature.CONSUMER_OWNER in call.version
         listed = ((uuid_in(one.resource_provider.uuid, "$.allocations"), one.resources) for one in body.allocations)
         owner = Owner(body.project_id, body.user_id) if is_owned else call.service.unknown_owner
-        claim = Claim(uuid, _amounts(listed), owner)
+        claim = Claim(uuid, _amounts(listed, "$.allocations"), owner)
     claims.write(call.database, [claim])
     return NO_CONTENT
 
@@ -121,7 +121,7 @@ def reshape(call: Call) -> Reply:
     """Replace inventories and allocations together, as when resources move to child providers."""
     body = call.body(Reshape)
     shapes = {
-        uuid: (shape.resource_provider_generation, specs_of(shape, call.version))
+        uuid: (shape.resource_provider_generation, specs_of(shape, call.version, f"$.inventories.{uuid}"))
         for uuid, shape in by_uuid(body.inventories, "$.inventories").items()
     }
     claims.reshape(call.database, shapes, _claims(body.allocations, "$.allocations"))
@@ -129,25 +129,25 @@ def reshape(call: Call) -> Reply:
 
 
 def _claims(bodies: Mapping[str, Allocations], field: str) -> list[Claim]:
-    return [_claim(uuid, body) for uuid, body in by_uuid(bodies, field).items()]
+    return [_claim(uuid, body, f"{field}.{uuid}") for uuid, body in by_uuid(bodies, field).items()]
 
 
-def _claim(uuid: str, body: Allocations) -> Claim:
-    for mapped in (body.mappings or {}).values():
+def _claim(uuid: str, body: Allocations, field: str) -> Claim:
+    for suffix, mapped in (body.mappings or {}).items():
         for provider in mapped:
-            uuid_in(provider, "$.mappings")
-    taken = by_uuid(body.allocations, "$.allocations")
-    amounts = _amounts((provider, one.resources) for provider, one in taken.items())
+            uuid_in(provider, f"{field}.mappings.{suffix}")
+    taken = by_uuid(body.allocations, f"{field}.allocations")
+    amounts = _amounts(((provider, one.resources) for provider, one in taken.items()), f"{field}.allocations")
     owner = Owner(body.project_id, body.user_id)
-    echo = read_echo(body.mappings, "mappings") if body.mappings else None
+    echo = read_echo(body.mappings, f"{field}.mappings".removeprefix("$.")) if body.mappings else None
     return Claim(uuid, amounts, owner, body.consumer_generation, body.consumer_type, body.workload, echo)
 
 
-def _amounts(taken: Iterable[tuple[str, Mapping[str, int]]]) -> dict[InventoryKey, int]:
+def _amounts(taken: Iterable[tuple[str, Mapping[str, int]]], field: str) -> dict[InventoryKey, int]:
     amounts = {}
     for provider, resources in taken:
-        for name, amount in by_class(resources, "$.allocations[...].resources").items():
+        for name, amount in by_class(resources, f"{field}.{provider}.resources").items():
             if (provider, name) in amounts:
-                raise invalid(f"{name} on {provider} is given twice - at `$.allocations`")
+                raise invalid(f"{name} on {provider} is given twice - at `{field}`")
             amounts[provider, name] = amount
     return amounts

@@ -94,11 +94,13 @@ def delete(call: Call, uuid: str, resource_class: str) -> Reply:
     return NO_CONTENT
 
 
-def specs_of(body: Inventories, version: Version) -> dict[str, InventorySpec]:
-    return {name: _spec(name, one, version) for name, one in by_class(body.inventories, "$.inventories").items()}
+def specs_of(body: Inventories, version: Version, field: str = "$") -> dict[str, InventorySpec]:
+    """`field` is where `body` is in the request, for refusals."""
+    classes = by_class(body.inventories, f"{field}.inventories")
+    return {name: _spec(name, one, version, f"{field}.inventories.{name}") for name, one in classes.items()}
 
 
-def _spec(name: str, body: Inventory, version: Version) -> InventorySpec:
+def _spec(name: str, body: Inventory, version: Version, place: str = "$") -> InventorySpec:
     spec = InventorySpec(*(getattr(body, field) for field in InventorySpec.__struct_fields__))
     problem = None
     if spec.capacity < 0:
@@ -114,7 +116,7 @@ def _spec(name: str, body: Inventory, version: Version) -> InventorySpec:
                 f"and max_unit and total all above {largest}"
             )
     if problem:
-        raise BadInput(f"Invalid inventory for '{name}': {problem}.")
+        raise BadInput(f"Invalid inventory for '{name}': {problem}{'.' if place == '$' else f' - at `{place}`'}")
     return spec
 
 

@@ -8,8 +8,7 @@ from placement.api.handlers.providers import provider_in_path
 from placement.api.operation import Call, Reply
 from placement.api.parameters import Arguments, Parameter
 from placement.api.versions import Feature
-from placement.objects.names import ALL_TYPES as ALL_TYPES
-from placement.objects.names import UNKNOWN_TYPE
+from placement.objects.names import ALL_TYPES, UNKNOWN_TYPE
 from placement.services import inventories, usages
 
 TYPE_SCHEMA = {

@@ -70,6 +70,7 @@ def _faults(connection: sa.Connection) -> list[Fault]:
         *_trees_in_wrong_sections(connection),
         *_dangling_rows(connection),
         *_misplaced_providers(connection),
+        *_stale_folded_names(connection),
         *_stray_root_copies(connection),
         *_wrong_amounts(connection),
         *_stray_owner_copies(connection),
@@ -133,6 +134,15 @@ def _root_above(provider: int, parents: Mapping[int, int | None]) -> int | None:
             return provider
         provider = parent
     return None
+
+
+def _stale_folded_names(connection: sa.Connection) -> Iterator[Fault]:
+    rows: Any = connection.execute(sa.select(*providers.c["id", "uuid", "name", "folded_name"])).all()
+    for key, uuid, name, folded in rows:
+        if folded != name.casefold():
+            # As a twin, in case the edit made one.
+            remedy = providers.update().where(providers.c.id == key).values(folded_name=name.casefold(), twin=key)
+            yield Fault(f"name of provider {uuid}", "it was edited, and cannot be looked up", remedy)
 
 
 def _stray_root_copies(connection: sa.Connection) -> Iterator[Fault]:

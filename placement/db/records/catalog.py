@@ -45,10 +45,10 @@ class Catalog:
         statement = self._all
         if names is not None:
             statement = statement.where(name.in_(names))
-        if prefix:  # SQLite's LIKE ignores letter case
+        if prefix:  # not with LIKE, which ignores letter case on SQLite
             statement = statement.where(sa.func.substr(name, 1, len(prefix)) == prefix)
         if in_use is not None:
-            # For a bare EXISTS, MariaDB would read every use of every name.
+            # Compared with a value, because MariaDB runs a bare EXISTS by reading every use of every name.
             statement = statement.where(sa.exists().where(self._used_in == name) == sa.literal(in_use))
         return connection.execute(statement).all()
 

@@ -15,8 +15,7 @@ from placement.db.tables import allocations, changed_at, inventories, looks_up, 
 from placement.db.tables import providers as provider_table
 from placement.objects.errors import BadInput, InventoryInUse
 from placement.objects.inventory import InventorySpec, Stock
-from placement.objects.records import Inventories, ProviderRecord
-from placement.objects.records import Specs as Specs
+from placement.objects.records import Inventories, ProviderRecord, Specs
 from placement.objects.tree import Usage
 
 _CLASSES_AT_ONCE = 16

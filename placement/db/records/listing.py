@@ -13,13 +13,12 @@ from placement.db.records.catalog import CLASSES, TRAITS
 from placement.db.records.providers import BY_NAME, BY_UUID, RECORDS, name_values
 from placement.db.search.predicates import ANY_TREE, Condition, all_of, conditions, holders_of
 from placement.db.tables import providers
-from placement.objects.records import Listing
-from placement.objects.records import Page as Page
+from placement.objects.records import Listing, Page
 from placement.objects.request import Group
 
 
 def one_page(statement: sa.Select[Any], uuid: sa.ColumnElement[str], page: Page) -> sa.Select[Any]:
-    """With one row too many, to tell whether more follow."""
+    """The statement cut down to the page and one row more, which tells whether another page follows."""
     after = [uuid > page.marker] if page.marker else []
     return statement.where(*after).order_by(None).order_by(uuid).limit(page.limit and page.limit + 1)
 
@@ -43,8 +42,8 @@ def list_providers(connection: sa.Connection, listing: Listing, hosts: Sequence[
 
 
 def meets(group: Group) -> Condition:
-    """A condition on the providers table."""
-    # SQLite starts from an IN, but tries an EXISTS on every provider.
+    """The condition that a row of the providers table meets the group."""
+    # The first trait is tested with IN, so that SQLite starts from its holders. It would try EXISTS on every provider.
     first = [providers.c.id.in_(holders_of(any_of)) for any_of in group.required[:1]]
     rest = conditions(replace(group, required=group.required[1:]), providers.c.id, providers.c.root_id)
     return all_of([*first, *rest])

@@ -14,8 +14,7 @@ from placement.db.search.predicates import Condition, Key, all_of, any_row, cond
 from placement.db.tables import inventories, provider_aggregates, providers
 from placement.objects.inventory import InventorySpec, Stock
 from placement.objects.names import POOL_TRAIT
-from placement.objects.records import ClassCapacity as ClassCapacity
-from placement.objects.records import Parts
+from placement.objects.records import ClassCapacity, Parts
 from placement.objects.request import Group
 
 _INVENTORIES = sa.select(*inventories.c["provider_id", "resource_class", "used"], *SPEC_COLUMNS).where(
@@ -31,7 +30,7 @@ _AGGREGATES = (
     .group_by(_member.aggregate)
     .order_by(_member.aggregate)
 )
-# Capacities are summed in two halves, as a few of the largest would overflow SQLite's integers.
+# The high and low bits of capacities are summed apart, as a few of the largest would overflow SQLite's integers.
 _LOW_BITS = 31
 
 
@@ -52,7 +51,7 @@ def capacity(connection: sa.Connection, group: Group, root: Group) -> dict[str, 
 
 
 def _capacity(group: Group, root: Group) -> sa.Executable:
-    """A row for each class and set of unit limits, so that the fit rule can be applied to the freest."""
+    """A row for each class and set of unit limits. Within one, the provider with most free grants the most."""
     stock, total = inventories.c, sa.func.sum
     name, *units = stock["resource_class", "min_unit", "max_unit", "step_size"]
     return (

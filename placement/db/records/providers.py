@@ -25,8 +25,7 @@ from placement.objects.errors import (
     ProviderInUse,
     StaleGeneration,
 )
-from placement.objects.records import ProviderRecord as ProviderRecord
-from placement.objects.records import provider_not_found
+from placement.objects.records import ProviderRecord, provider_not_found
 
 MAX_DEPTH = 64
 
@@ -38,7 +37,7 @@ def _uuid_of(key: sa.ColumnElement[int]) -> sa.ScalarSelect[str]:
     return sa.select(_relative.c.uuid).where(_relative.c.id == key).scalar_subquery()
 
 
-# Most providers are roots and need no look-up, which a join could not skip.
+# Most providers are roots. With subqueries in a CASE they skip looking up a parent and a root, as a join could not.
 _IS_ROOT = providers.c.parent_id.is_(None)
 RECORDS = sa.select(
     *providers.c["id", "uuid", "name", "generation", "root_id"],
@@ -235,7 +234,7 @@ def _refuse_name(name: str, rivals: dict[str, str]) -> None:
 def _move(connection: sa.Connection, provider: ProviderRecord, parent: ProviderRecord | None) -> None:
     parents = _parents_in(connection, provider.root_id)
     lineages = (_lineage(parents, member) for member in parents)
-    # The depth of each member of the subtree, where the provider's own is 1.
+    # For the provider and each one below it, how deep that is, counting the provider as 1.
     subtree = {lineage[0]: lineage.index(provider.id) + 1 for lineage in lineages if provider.id in lineage}
     if parent:
         if parent.id in subtree:
