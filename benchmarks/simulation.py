@@ -14,6 +14,7 @@ from tests.support.service import application
 VCPUS_PER_HOST = 16
 SIZES = (1, 2, 4)
 WORKLOADS = ("web", "batch")
+ORDERS = ("dense", "pack", "spread", "roomiest", "random")
 # Each way to keep the workloads apart: its rule's policy, and whether each workload has half the hosts.
 STRATEGIES = {
     "No rule": (None, False),
@@ -52,8 +53,8 @@ def arrivals(hosts, count, seed):
 
 def simulate(strategy, order, hosts, trace):
     policy, is_dedicated = STRATEGIES[strategy]
-    with tempfile.TemporaryDirectory() as folder, application(f"sqlite:///{folder}/placement.db") as app:
-        client = Client(app, version="1.101")
+    with tempfile.TemporaryDirectory() as folder, application(f"sqlite:///{folder}/placement.db", seed=1) as app:
+        client = Client(app, version="1.102")
         for number in range(hosts):
             client.provider(f"host {number}", {"VCPU": VCPUS_PER_HOST}, aggregates=[uuid_of(WORKLOADS[number % 2])])
         if policy:
@@ -70,7 +71,9 @@ def _replay(client, trace, order, is_dedicated, capacity):
             client.release(gone.consumer)
             residents[host].remove(gone)
             used -= gone.vcpus
-        host = _place(client, arrival, order, is_dedicated)
+        confinement = f"&member_of={uuid_of(arrival.workload)}" if is_dedicated else ""
+        request = f"resources=VCPU:{arrival.vcpus}{confinement}"
+        host = place(client, arrival.consumer, request, order, workload=arrival.workload)
         if host is None:
             refused += 1
             continue
@@ -83,22 +86,15 @@ def _replay(client, trace, order, is_dedicated, capacity):
     return Outcome(refused, len(shared), peak / capacity)
 
 
-def _place(client, arrival, order, is_dedicated):
+def place(client, consumer, request, order, **fields):
     """The host, or None if there is none."""
-    confinement = f"&member_of={uuid_of(arrival.workload)}" if is_dedicated else ""
-    body = {
-        "request": f"resources=VCPU:{arrival.vcpus}{confinement}",
-        "consumers": [arrival.consumer],
-        "project_id": arrival.workload,
-        "user_id": "simulation",
-        "consumer_type": "INSTANCE",
-        "workload": arrival.workload,
-        "order": order,
-    }
-    response = client.post("/placements", body)
+    owner = {"project_id": "project", "user_id": "user", "consumer_type": "INSTANCE"}
+    response = client.post(
+        "/placements", {"request": request, "consumers": [consumer], "order": order} | owner | fields
+    )
     if response.status_code == 409 and error_of(response)["code"] == "placement.no_valid_host":
         return None
-    return succeeded(response)["placements"][arrival.consumer]["root_provider_uuid"]
+    return succeeded(response)["placements"][consumer]["root_provider_uuid"]
 
 
 def main():
@@ -106,14 +102,15 @@ def main():
     parser.add_argument("--hosts", type=int, default=20, help="By default, %(default)s.")
     parser.add_argument("--arrivals", type=int, default=1500, help="By default, %(default)s.")
     parser.add_argument("--seed", type=int, default=1, help="By default, %(default)s.")
+    parser.add_argument("--order", nargs="+", choices=ORDERS, default=ORDERS, help="By default, all.")
     options = parser.parse_args()
     if options.hosts < 2 or options.arrivals < 1:
         parser.error("it takes at least 2 hosts and 1 arrival")
     trace = list(arrivals(options.hosts, options.arrivals, options.seed))
-    row = "{:<20}  {:<6}  {:>7}  {:>13}  {:>8}".format
-    border = row(*("=" * width for width in (20, 6, 7, 13, 8)))
+    row = "{:<20}  {:<8}  {:>7}  {:>13}  {:>8}".format
+    border = row(*("=" * width for width in (20, 8, 7, 13, 8)))
     print(border, row("Separation", "Order", "Refused", "Shared a host", "Peak use"), border, sep="\n")
-    for order in ("spread", "pack"):
+    for order in options.order:
         for strategy in STRATEGIES:
             outcome = simulate(strategy, order, options.hosts, trace)
             print(row(strategy, order, outcome.refused, outcome.shared, f"{outcome.peak_use:.0%}"), flush=True)

@@ -93,7 +93,7 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "candidate_order",
             default="roomiest",
             help="When a search names no `order`, as nova's do, and more hosts fit than its limit, half of the "
-            "places go to the best hosts by this order: roomiest, spread, pack, random, an installed weigher, "
+            "places go to the best hosts by this order: roomiest, spread, pack, dense, random, an installed weigher, "
             "or none. If you set it, such answers are also sorted and scored by it.",
         ),
         cfg.Opt(

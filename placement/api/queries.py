@@ -6,7 +6,7 @@ from placement.api.versions import Feature
 from placement.services.scheduler import Scheduler
 from placement.services.search import Query
 
-ORDERS = "spread, pack, roomiest, random or an installed weigher"
+ORDERS = "spread, pack, roomiest, dense, random or an installed weigher"
 WEIGH = "How much each class counts under spread, pack and roomiest. One that is left out counts for nothing."
 
 SEARCH_PARAMETERS = (

@@ -1,6 +1,7 @@
 """One search in one snapshot: the fleet's columns, then the offers of the hosts that lead, then the answer."""
 
 from collections.abc import Mapping
+from functools import partial
 from operator import attrgetter
 from random import Random
 
@@ -11,6 +12,7 @@ from msgspec import Struct
 from placement.db.connection.database import Database
 from placement.db.records import claims
 from placement.db.records.catalog import CLASSES, TRAITS
+from placement.db.search.dense import dense_for
 from placement.db.search.filtering import Filtering
 from placement.db.search.fleet import Fleet, FleetCache
 from placement.db.search.neighbours import neighbours_of
@@ -65,6 +67,7 @@ class Search:
         self.context = Context(workload, random)
         sharing = sharing_for(fleet, request)
         self.filtering = Filtering(fleet, sharing, request, query.replacing)
+        matcher = Matcher(request, Budget(query.max_steps))
         hosts = StoredHosts(
             fleet.roots,
             self.filtering.passing_filters(request),
@@ -73,8 +76,8 @@ class Search:
             sharing,
             fleet.trees,
             fleet.column(None if request.in_tree else ("misfits", request), lambda new: np.zeros(len(new.roots), bool)),
+            partial(dense_for, fleet, matcher.demand),
         )
-        matcher = Matcher(request, Budget(query.max_steps))
         self.offers = Offers(matcher, hosts, neighbours_of(fleet, workload, leaving), pending)
 
     def explain(self) -> tuple[Explanation, str | None]:

@@ -72,10 +72,10 @@ def test_a_plugin_that_cannot_be_loaded_stops_the_server_with_one_line(tmp_path,
 @pytest.mark.parametrize(
     ("option", "value", "says"),
     [
-        ("order", "sprad", "'sprad' is not one of pack, random, roomiest, spread"),
-        ("candidate_order", "best", "'best' is not one of pack, random, roomiest, spread"),
+        ("order", "sprad", "'sprad' is not one of dense, pack, random, roomiest, spread"),
+        ("candidate_order", "best", "'best' is not one of dense, pack, random, roomiest, spread"),
         ("selection", "first", "'first' is not one of first_hosts, reweigh"),
-        ("weighers", "pack:1,ram:2", "'ram' is not one of pack, random, roomiest, spread"),
+        ("weighers", "pack:1,ram:2", "'ram' is not one of dense, pack, random, roomiest, spread"),
         ("weighers", "pack:nan", "the weight of pack must be"),
         ("weighers", "pack:1e308", "the weight of pack must be"),
         ("weighers", "pack:", "the weight of pack must be"),

@@ -37,12 +37,17 @@ class ByChance(Struct, frozen=True):
     """One draw for each host, so that having more candidates gives it no better odds."""
 
 
-Order = ByTotals | ByChance | Weigher
+class ByDensity(Struct, frozen=True):
+    """By the room that is left for the kinds of consumer that the fleet runs."""
+
+
+Order = ByTotals | ByChance | ByDensity | Weigher
 
 SPREAD = ByTotals(lambda left, capacity, _most: left / capacity, emptiest_first=True)
 PACK = ByTotals(lambda left, capacity, _most: 1 - left / capacity, emptiest_first=False)
 ROOMIEST = ByTotals(lambda left, _capacity, most: left / most, emptiest_first=True, is_relative=True)
 RANDOM = ByChance()
+DENSE = ByDensity()
 
 
 class Weights(Struct, frozen=True):

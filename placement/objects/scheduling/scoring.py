@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from placement.objects.arrays import Floats
-from placement.objects.scheduling.orders import ByChance, ByTotals, Context, Weights
+from placement.objects.scheduling.dense import DenseScores
+from placement.objects.scheduling.orders import ByChance, ByDensity, ByTotals, Context, Weights
 from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.hosts import ALL, CAPACITY, FREE, ROOM, Hosts, Where
 from placement.objects.tree import totals_of
@@ -20,6 +21,8 @@ class Scorer:
         self._hosts, self.context = hosts, context
         self._by_totals = [(order, weight) for order, weight in weights.orders if isinstance(order, ByTotals)]
         self._chance = sum(weight for order, weight in weights.orders if isinstance(order, ByChance))
+        self.density = sum(weight for order, weight in weights.orders if isinstance(order, ByDensity))
+        self.dense = DenseScores(*hosts.stored.read_dense(), hosts.roots, hosts.pending) if self.density else None
         self.weighers = [(order, weight) for order, weight in weights.orders if callable(order)]
         self.classes, self._amounts = list(hosts.amounts), list(hosts.amounts.values())
         shares = [1.0 if weights.classes is None else weights.classes.get(name, 0.0) for name in self.classes]
@@ -40,6 +43,8 @@ class Scorer:
                     own = np.where(totals[ROOM, where] >= hosts.smallest[number], best, -np.inf)
                     best = np.maximum(own, self._best_pools(number)[hosts.sharing.set_of_root[where]])
                 bounds += best
+        if self.dense:
+            bounds += self.density * self.dense.current()[where]
         return bounds + self._chance / self._turns[where] if self._chance else bounds
 
     def of_source(self, number: int, offer: Offer, provider: int) -> float:
@@ -57,6 +62,8 @@ class Scorer:
 
     def score(self, candidate: Candidate) -> float:
         score = self.by_totals(candidate)
+        if self.dense:
+            score += self.density * float(self.dense.current()[self._hosts.roots.searchsorted(candidate.host.id)])
         if self._chance:
             score += self._chance / float(self._turns[self._hosts.roots.searchsorted(candidate.host.id)])
         return score + self.by_weighers(candidate) if self.weighers else score

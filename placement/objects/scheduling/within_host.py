@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, islice
 from operator import attrgetter, or_
+from typing import Any
 
 from more_itertools import peekable
 
+from placement.objects.scheduling.dense import MOST_CHOICES, Dense
 from placement.objects.scheduling.scoring import Scorer
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.search.puzzle import members
@@ -30,14 +32,18 @@ class WithinHost:
     def __init__(self, matcher: Matcher, scorer: Scorer, salt: int | None, prefers: bool = True) -> None:
         self._matcher, self._scorer, self._salt = matcher, scorer, salt
         self._leaning = scorer.leaning if prefers else 0
+        # Of several orders that are added together, the weightiest chooses within a host.
+        self._dense = scorer.dense if prefers and scorer.density >= abs(scorer.leaning) else None
         self._resources = [bundle.group.resources for bundle in matcher.demand.bundles]
 
     def preferred(self, offer: Offer, solutions: Solutions) -> Solution | None:
-        """Each group in turn takes the emptiest or the fullest provider that lets the rest fit."""
+        """Each group in turn takes the emptiest, the fullest or the densest provider that lets the rest fit."""
         if solutions.only:
             return solutions.only
+        if self._dense:
+            return solutions.preferred(partial(self._dense_preference, self._dense.order, offer, {}))
         if self._leaning:
-            return solutions.preferred(partial(self._preference, offer))
+            return solutions.preferred(partial(self._preference, self._leaning, offer))
         return next(iter(solutions) if self._salt is None else solutions.varied(turn_of(offer, self._salt)), None)
 
     def best_first(self, offer: Offer, needs_host: bool = False) -> Iterator[Candidate]:
@@ -96,12 +102,23 @@ class WithinHost:
         # With several groups the worst source counts, so some of them may use a better one.
         return list(zip(scores, accumulate(masks, or_) if groups > 1 else masks, strict=True))
 
-    def _preference(self, offer: Offer, bundle: int, provider: int, taken: Taken) -> tuple[float, int]:
+    def _preference(self, leaning: float, offer: Offer, bundle: int, provider: int, taken: Taken) -> tuple[float, int]:
         inventories, free = offer.providers[provider].inventories, 0.0
         for name, amount in self._resources[bundle]:
             stock = inventories[name]
             free += (stock.capacity - stock.used - taken.get((provider, name), 0) - amount) / stock.capacity
-        return -self._leaning * free, 0 if self._salt is None else hash((offer.tree.id, provider, self._salt))
+        return -leaning * free, 0 if self._salt is None else hash((offer.tree.id, provider, self._salt))
+
+    def _dense_preference(
+        self, dense: Dense, offer: Offer, known: dict[Any, dict[int, float]], bundle: int, provider: int, taken: Taken
+    ) -> tuple[Any, ...]:
+        """The host's own providers before pools, which others can use; then by the room left; then the fullest."""
+        moment, giver = (bundle, *taken.items()), offer.providers[provider]
+        if moment not in known and len(known) < MOST_CHOICES and offer.solutions.puzzle.options[bundle].bit_count() > 1:
+            usage = {(offer.providers[place].id, name): amount for (place, name), amount in taken.items()}
+            known[moment] = dense.worths_after(offer.tree, usage, self._resources[bundle])
+        worth = known.get(moment, {}).get(giver.id, 0.0)
+        return giver.is_pool, -worth, self._preference(-1, offer, bundle, provider, taken)
 
     def _plug_ins_preference(self, offer: Offer, bundle: int, provider: int, _taken: Taken) -> float:
         """What the plug-ins say of this one group on this provider."""

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags, Floats, Ints
+from placement.objects.scheduling.dense import Dense
 from placement.objects.search.demand import Demand
 from placement.objects.search.pending import Pending
 from placement.objects.search.sharing import Sharing
@@ -29,6 +30,7 @@ class StoredHosts(Struct, frozen=True):
     read_trees: Callable[[Ints], list[Tree]]
     # Trees that had room by their totals and yet no candidate. Searches add to it, for later ones to pass over.
     misfits: Flags
+    read_dense: Callable[[], tuple[Dense, Floats]]  # that order, and each root's score by it
 
 
 class Hosts:
