@@ -5,7 +5,7 @@ names no order, half the places go to the best hosts, and the rest are spread ev
 """
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice
 from math import gcd
 
@@ -18,7 +18,7 @@ from placement.objects.scheduling.orders import Context, Weights
 from placement.objects.scheduling.ranking import Ranking
 from placement.objects.scheduling.within_host import turn_of
 from placement.objects.search.candidates import Candidate, Offer
-from placement.objects.search.hosts import CAPACITY
+from placement.objects.search.hosts import ALL, CAPACITY
 
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
 
@@ -82,18 +82,17 @@ class Shortlist:
     def _spread(self, possible: Flags) -> Ints:
         """An order whose every beginning is spread evenly over the hosts' ages.
 
-        Each step goes the golden section of the way round, so no pattern in the fleet falls between the steps.
-        It goes round all hosts that are large enough, full or not, so that claims change little of the answer.
+        It counts all hosts that are large enough, full or not, so that claims change little of the answer.
         """
         hosts = self._offers.hosts
         is_large_enough = hosts.stored.passing.copy()
         for capacity, amount in zip(hosts.totals[:, CAPACITY], hosts.amounts.values(), strict=True):
             is_large_enough &= capacity >= amount
         if hosts.sharing:
-            is_large_enough |= hosts.stored.passing & hosts.is_linked(slice(None))
-        circle = np.flatnonzero(is_large_enough)
-        step = next(step for step in count(round(len(circle) * _GOLDEN_SECTION)) if gcd(step, len(circle)) == 1)
-        positions = circle[np.arange(0, step * len(circle), step) % len(circle)]
+            is_large_enough |= hosts.stored.passing & hosts.is_linked(ALL)
+        hosts_by_age = np.flatnonzero(is_large_enough)
+        order = _evenly(1 << len(hosts_by_age).bit_length())
+        positions = hosts_by_age[order[order < len(hosts_by_age)]]
         return positions[possible[positions]]
 
     def _shuffled(self, positions: Ints) -> Ints:
@@ -131,3 +130,9 @@ class Shortlist:
                     continue
                 self._pools_given.add(identity)
             yield candidate
+
+
+@lru_cache(maxsize=4)
+def _evenly(size: int) -> Ints:
+    """The numbers below `size`. Those up to any point of this order are evenly spaced, yet in no regular pattern."""
+    return np.argsort(np.arange(size) * _GOLDEN_SECTION % 1)
