@@ -6,8 +6,7 @@ names no order, half the places go to the best hosts, and the rest are spread ev
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import count, islice
-from math import gcd
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
