@@ -15,7 +15,7 @@ from placement.objects.errors import BadSetup
 
 def connect(service_type: str, endpoint: str | None = None) -> Adapter:
     """A client of one service, found in the catalogue unless `endpoint` or OS_<TYPE>_ENDPOINT_OVERRIDE names it."""
-    region = _region()
+    region = _region(endpoint)
     return Adapter(
         region.get_session(),
         service_type=service_type,
@@ -37,5 +37,6 @@ def one_line_errors() -> Iterator[None]:
 
 
 @cache
-def _region() -> CloudRegion:
-    return OpenStackConfig().get_one()
+def _region(endpoint: str | None) -> CloudRegion:
+    # OS_AUTH_TYPE=admin_token, which is for a service without Keystone, cannot be set up without an endpoint.
+    return OpenStackConfig().get_one(endpoint=endpoint)

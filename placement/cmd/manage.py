@@ -5,6 +5,7 @@ from typing import Any
 
 from placement.cmd import check, fleet, label, schema, transfer
 from placement.cmd.command import add_group, run, run_subcommand
+from placement.cmd.compare import command as compare
 
 
 def _add_commands(parsers: Any) -> None:
@@ -14,6 +15,7 @@ def _add_commands(parsers: Any) -> None:
     transfer.add_commands(database)
     fleet.add_commands(parsers)
     label.add_commands(parsers)
+    compare.add_commands(parsers)
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from placement.cmd.compare.exchange import Answer
+
 NO_BODY = ...
 NEWEST = 39
 
@@ -43,33 +45,6 @@ class Call:
     def __str__(self):
         payload = (self.payload or b"").decode(errors="replace")
         return f"{self.method} {self.target} at 1.{self.minor} {self.headers or ''} {payload}".strip()
-
-
-@dataclass(frozen=True)
-class Answer:
-    status: int
-    headers: dict[str, str]
-    text: str
-
-    @property
-    def is_json(self):
-        return bool(self.text) and self.headers.get("content-type", "").startswith("application/json")
-
-    @property
-    def json(self):
-        return json.loads(self.text)
-
-    @property
-    def error(self):
-        return self.json.get("errors", [{}])[0] if self.is_json else {}
-
-    @property
-    def detail(self):
-        return self.error.get("detail", "")
-
-    def __str__(self):
-        said = f"{self.error.get('code', '')} {self.detail.split(chr(10) * 2, 1)[-1]}" if self.error else self.text
-        return f"{self.status} {' '.join(said.split())[:400]}"
 
 
 def send(port, call):

@@ -1,9 +1,9 @@
 """What must be the same in two answers, and what may vary."""
 
-import json
 import re
 from email.utils import parsedate_to_datetime
 
+from placement.cmd.compare.exchange import canonical
 from tests.differential.spoil import UUID
 
 _HEADERS = ["allow", "cache-control", "location", "openstack-api-version", "vary", "www-authenticate"]
@@ -83,18 +83,4 @@ def _body(call, answer):
     body = answer.json
     if "allocation_requests" in body and call.values("limit"):
         body = len(body["allocation_requests"])  # which ones a limit keeps is not promised
-    return canonical(body)
-
-
-def canonical(value):
-    """Text that ignores order where the API promises none, and still tells 1 from 1.0."""
-    return json.dumps(_sorted(value), sort_keys=True)
-
-
-def _sorted(value, key=None):
-    if isinstance(value, dict):
-        return {name: _sorted(inner, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        items = [_sorted(inner) for inner in value]
-        return items if key in _ORDERED_LISTS else sorted(items, key=lambda item: json.dumps(item, sort_keys=True))
-    return value
+    return canonical(body, _ORDERED_LISTS)

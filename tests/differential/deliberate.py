@@ -1,9 +1,12 @@
-"""The differences that are meant. Each title is a term of docs/differences.rst."""
+"""The differences that are meant. Each title is a term of docs/differences.rst.
 
-import json
+`placement-manage compare` knows those that a GET can show. This adds the ones of bodies, headers and writes.
+"""
+
 import re
 
-from tests.differential import search_faults
+from placement.cmd.compare import deliberate as in_reads
+from placement.cmd.compare.exchange import Exchange, Read
 
 _REASONS = {}
 
@@ -11,6 +14,8 @@ _REASONS = {}
 def unexplained(seen):
     """The aspects of a difference that no reason accounts for. None ever accounts for a 5xx of ours."""
     left = dict(seen.aspects)
+    if reason := in_reads.reason_for(_as_a_read(seen)):
+        left = {name: values for name, values in left.items() if reason == "The newest version" and name != "body"}
     for applies, aspects in _REASONS.values():
         covered = left.keys() & (aspects or left)
         if covered and seen.ours.status < 500 and applies(seen):
@@ -19,7 +24,11 @@ def unexplained(seen):
 
 
 def titles():
-    return set(_REASONS)
+    return {*_REASONS, *in_reads.REASONS}
+
+
+def _as_a_read(seen):
+    return Exchange(Read(seen.call.target, seen.call.minor), seen.theirs, seen.ours)
 
 
 def _reason(title, *aspects):
@@ -33,17 +42,15 @@ def _reason(title, *aspects):
 
 
 def _sent(seen, pattern):
-    return re.search(pattern, f"{seen.call.target} {(seen.call.payload or b'').decode(errors='replace')}")
+    return re.search(pattern, (seen.call.payload or b"").decode(errors="replace"))
 
 
 def _we_refuse(seen, words):
-    return seen.ours.status == 400 and re.search(words, seen.ours.detail or seen.ours.text)
+    return in_reads.is_refused(_as_a_read(seen), words)
 
 
-@_reason("The newest version", "body", "error max_version")
+@_reason("The newest version", "error max_version")
 def _newest_version(seen):
-    if "body" in seen.aspects:
-        return seen.ours.is_json and json.loads(seen.ours.text.replace("1.102", "1.39")) == seen.theirs.json
     return seen.aspects["error max_version"] == ("1.102", "1.39")
 
 
@@ -54,38 +61,20 @@ def _more_headers(seen):
 
 @_reason("Spellings of a UUID")
 def _uuid_spelling(seen):
-    return _sent(seen, r"[A-F]{8}-0000|[a-f]{8}00004000|(\{|%7B)[a-f]{8}-")
-
-
-@_reason("Spaces in a query")
-def _spaces(seen):
-    return any(re.search(r"^\s|\s$|\s[,:]|[,:!]\s", value) for _, value in seen.call.query)
-
-
-@_reason("Repeats")
-def _repeats(seen):
-    return _we_refuse(seen, "only once|is repeated|given twice")
+    return _sent(seen, r"[A-F]{8}-0000|[a-f]{8}00004000|\{[a-f]{8}-")
 
 
 @_reason("Values that cannot be stored")
 def _unstorable(seen):
-    odd = r"\\u0000|%00|%FF|\\ud800|%ED%A0|NaN|Infinity|3\.5e\+38|9223372036854775808|\"allocation_ratio\": -"
+    odd = r"\\u0000|\\ud800|NaN|Infinity|3\.5e\+38|9223372036854775808|\"allocation_ratio\": -"
     return seen.ours.status in (400, 404) and _sent(seen, odd)
 
 
 @_reason("Malformed names")
 def _malformed_name(seen):
-    ends_in_newline = seen.ours.status in (400, 404) and _sent(seen, r'%0A\b|\\n"')
-    is_junk = seen.ours.status == 400 and _sent(
-        seen, r'-{36}|1{65}=|!!|=allx|"name": ""|name=like:|(limit|policy)=nonsense&'
-    )
+    ends_in_newline = seen.ours.status in (400, 404) and _sent(seen, r'\\n"')
+    is_junk = seen.ours.status == 400 and _sent(seen, r'-{36}|"name": ""')
     return ends_in_newline or is_junk or _we_refuse(seen, r"is not a resource class|Expected `object`.*inventories\[")
-
-
-@_reason("Name filters")
-def _name_filter(seen):
-    is_pattern = any(re.match("startswith:(custom_|CUSTOM%|CUSTOM_G_LD)", name) for name in seen.call.values("name"))
-    return seen.ours.status == seen.theirs.status == 200 and (is_pattern or "" in seen.call.values("name"))
 
 
 @_reason("Media types")
@@ -94,12 +83,6 @@ def _media_type(seen):
     is_json = headers.get("Content-Type") == "APPLICATION/JSON" or "json; charset" in (headers.get("Accept") or "")
     is_html_head = seen.call.method == "HEAD" and set(seen.aspects) <= {"content-type", "vary"}
     return is_html_head or (is_json and (seen.theirs.status in (406, 415) or "content-type" in seen.aspects))
-
-
-@_reason("Unknown names in a search")
-def _unknown_name(seen):
-    is_empty = seen.theirs.status == 200 and not any(seen.theirs.json.values())
-    return is_empty and _we_refuse(seen, "No such (trait|resource class)")
 
 
 @_reason("Claims that make nothing worse")
@@ -111,7 +94,3 @@ def _units_changed_under_a_claim(seen):
 def _impossible_inventory(seen):
     is_stale = seen.theirs.status == 409 and "generation conflict" in seen.theirs.text
     return (is_stale or seen.call.path == "/reshaper") and _we_refuse(seen, "Invalid inventory for")
-
-
-for _title, _applies in search_faults.FAULTS.items():
-    _reason(_title)(_applies)

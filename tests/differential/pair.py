@@ -5,8 +5,9 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
+from placement.cmd.compare.exchange import Answer
 from tests.differential import deliberate, fleet
-from tests.differential.call import Answer, Call, send
+from tests.differential.call import Call, send
 from tests.differential.compare import differences, invents_a_uuid
 from tests.differential.spoil import UUID
 

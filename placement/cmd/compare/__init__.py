@@ -1,0 +1,1 @@
+"""placement-manage compare: whether two running services give the same answers."""
