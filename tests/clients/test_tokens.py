@@ -56,7 +56,7 @@ def test_a_token_stops_working_when_it_expires(ask, keystone):
 
 
 def test_a_credential_with_access_rules_may_make_just_those_calls(ask, keystone):
-    rule = {"service": "placement", "method": "GET", "path": "/resource_providers"}
+    rule = {"service": "placement", "method": "GET", "path": "/placement/resource_providers"}
     token = keystone.token_of_a_credential("nova", SERVICE, access_rules=[rule])
     assert ask(token).status_code == 200
     assert ask(token, "/traits").status_code == 401
@@ -99,3 +99,10 @@ def test_a_debug_log_holds_no_token_and_no_password(ask, keystone, placement):
     assert request_id in log
     assert [secret for secret in (*keystone.issued, forged, password_of("placement")) if secret in log] == []
     assert "gAAAAA" not in log  # how every token begins, the service's own included
+
+
+def test_compare_logs_in_with_the_usual_variables(keystone, placement, monkeypatch):
+    for name, value in keystone.login("nova").items():
+        monkeypatch.setenv(f"OS_{name.upper()}", value)
+    compared = placement.manage("compare", placement.url, placement.url.replace("127.0.0.1", "localhost"))
+    assert "Unexplained: 0." in compared.stdout

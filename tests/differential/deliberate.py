@@ -54,6 +54,11 @@ def _newest_version(seen):
     return seen.aspects["error max_version"] == ("1.102", "1.39")
 
 
+@_reason("Whole ratios", "body")
+def _ratio_as_it_was_sent(seen):
+    return _sent(seen, r'"allocation_ratio": \d+[,}]') and seen.ours.json == seen.theirs.json
+
+
 @_reason("Headers that upstream omits", "vary", "allow", "last-modified")
 def _more_headers(seen):
     return all(seen.aspects[name][1] is None for name in seen.aspects.keys() & {"vary", "allow", "last-modified"})

@@ -26,6 +26,20 @@ def test_workloads_and_rules_are_named(sqlite_url, sqlite_client, make_database)
     assert rows_of(target.url, upstream.allocations, "consumer_id", "used") == [(uuid_of("vm"), 1)]
 
 
+def test_scopes_and_the_workloads_of_released_consumers_are_named(client, database_url, make_database):
+    client.version, racks = "1.102", sorted(map(uuid_of, ("rack 1", "rack 2")))
+    host = client.provider("host", {"VCPU": 8}, aggregates=racks[:1])
+    client.release(client.claim(uuid_of("shelved"), {host: {"VCPU": 1}}, workload="db"))
+    succeeded(client.put("/scopes/rack", {"aggregates": racks}))
+    rule = {"workloads": ["db", "db"], "policy": "anti-affinity", "scope": "rack", "max_together": 2}
+    succeeded(client.put("/affinity_rules/db", rule))
+    assert export_from(database_url, Legacy(make_database("sqlite")).url).notices == {
+        Notice.WORKLOAD: [f"'db' of consumer {uuid_of('shelved')}"],
+        Notice.SCOPE: [f"'rack': {racks[0]}, {racks[1]}"],
+        Notice.AFFINITY_RULE: ["'db': anti-affinity of 'db' and 'db', weight 1.0, in scope 'rack', at most 2 together"],
+    }
+
+
 def test_a_claim_during_an_export_is_named_and_nothing_is_kept(client, database_url, make_database):
     host, target = client.provider("host", {"VCPU": 8}), Legacy(make_database("sqlite")).url
     with pytest.raises(CopyDiffers, match=r"changed while it was read: .*allocations \(0 rows, now 1\)"):

@@ -162,6 +162,15 @@ def test_a_target_that_holds_anything_is_refused(legacy, sqlite_url, sqlite_clie
     assert contents(sqlite_url) == before
 
 
+def test_a_target_with_only_a_scope_or_a_kept_workload_is_refused(legacy, sqlite_url, sqlite_client):
+    sqlite_client.version, host = "1.102", sqlite_client.provider("mine", {"VCPU": 1})
+    sqlite_client.release(sqlite_client.claim(uuid_of("vm"), {host: {"VCPU": 1}}, workload="db"))
+    sqlite_client.delete(f"/resource_providers/{host}")
+    sqlite_client.put("/scopes/rack", {"aggregates": [uuid_of("rack")]})
+    with pytest.raises(BadSetup, match=r"not empty \(scopes: 1, kept_workloads: 1\)"):
+        import_into(sqlite_url, legacy.url)
+
+
 def test_a_target_that_is_upstreams_is_refused(legacy):
     before = path_of(legacy.url).read_bytes()
     with pytest.raises(BadSetup, match="OpenStack Placement's own database"):

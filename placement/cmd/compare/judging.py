@@ -78,4 +78,5 @@ def _changes(old: Any, new: Any, where: str = "") -> Iterator[str]:
 
 def _by_identity(items: list[Any]) -> dict[str, Any]:
     """The API promises no order, so a list's items are paired by their UUIDs or names."""
-    return {str(item.get("uuid") or item.get("name") if isinstance(item, dict) else item): item for item in items}
+    named = (item if isinstance(item, dict) else {"name": item} for item in items)
+    return {str(one.get("uuid", one.get("name", 0))): item for one, item in zip(named, items, strict=True)}

@@ -2,7 +2,8 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import count
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +17,6 @@ from placement.db.admin.transfer.fingerprints import Fingerprint
 from placement.db.admin.transfer.notices import Notice, Outcome, Report
 from placement.db.admin.transfer.providers import parents_first
 from placement.db.connection.database import Database
-from placement.db.records import scopes
 from placement.objects.inventory import InventorySpec
 from placement.objects.names import CUSTOM_PREFIX, STANDARD_CLASSES
 
@@ -199,14 +199,17 @@ def _usages(target: sa.Connection) -> checks.Usages:
 def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
     for rule in source.execute(sa.select(tables.affinity_rules).order_by(tables.affinity_rules.c.name)):
         between = f"{rule.first_workload!r} and {rule.second_workload!r}"
-        reach = f", scope {rule.scope!r}" * bool(rule.scope) + f", cap {rule.max_together}" * (rule.max_together > 1)
-        report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}{reach}")
-    for name, aggregates in scopes.read_all(source).items():
-        report.note(Notice.SCOPE, f"{name!r} of {len(aggregates)} aggregates")
-    consumer = tables.consumers.c
-    named = sa.select(consumer.uuid, consumer.workload).where(consumer.workload.is_not(None))
-    for uuid, workload in bulk.stream(source, named):
-        report.note(Notice.WORKLOAD, f"{workload!r} of consumer {uuid}")
+        limits = f", in scope {rule.scope!r}" if rule.scope else ""
+        limits += f", at most {rule.max_together} together" if rule.max_together > 1 else ""
+        report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}{limits}")
+    scopes, members = tables.scopes.c, tables.scope_aggregates.c
+    listing = sa.select(scopes.name, members.aggregate).outerjoin(tables.scope_aggregates).order_by(scopes.name, members.aggregate)
+    for name, rows in groupby(source.execute(listing).all(), itemgetter(0)):
+        report.note(Notice.SCOPE, f"{name!r}: {', '.join(row.aggregate or 'no aggregates' for row in rows)}")
+    for uuid_column in (tables.consumers.c.uuid, tables.kept_workloads.c.consumer_uuid):
+        label = uuid_column.table.c.workload
+        for uuid, workload in bulk.stream(source, sa.select(uuid_column, label).where(label.is_not(None))):
+            report.note(Notice.WORKLOAD, f"{workload!r} of consumer {uuid}")
 
 
 def _note_rounded_ratios(

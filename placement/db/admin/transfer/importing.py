@@ -23,6 +23,8 @@ from placement.objects.claims import Owner
 from placement.objects.errors import BadSetup
 
 _SCHEMA_ADVICE = "Check the URL. If the release is older than Xena, upgrade it and run its `db sync` first."
+# Every other record needs one of these.
+_RECORDS = (tables.providers, tables.affinity_rules, tables.scopes, tables.kept_workloads)
 
 
 def import_database(
@@ -125,6 +127,6 @@ def _require_empty(target: sa.Connection) -> None:
         )
     checks.require_empty(
         target,
-        records=[table for table in (tables.providers, tables.affinity_rules) if table.name in present],
+        records=[table for table in _RECORDS if table.name in present],
         names=[table for table in (tables.resource_classes, tables.traits) if table.name in present],
     )

@@ -48,9 +48,9 @@ class Notice(Enum):
     UNUSED_RECORD = "Not copied: nothing refers to it, and no request could show it. There is nothing to do."
 
     # On the way out.
-    WORKLOAD = "Upstream has no workloads. The consumer was copied without its workload."
-    SCOPE = "Upstream has no scopes. Their aggregates were copied."
+    WORKLOAD = "Upstream has no workloads. The consumer's allocations, if it has any, were copied."
     AFFINITY_RULE = "Upstream has no affinity rules. Use nova's server groups or aggregates in its place."
+    SCOPE = "Upstream has no scopes. Its aggregates were copied, with their members."
     ROUNDED_RATIO = "Upstream keeps six digits of a ratio on MySQL. Check the capacity that results."
 
     @property
