@@ -19,6 +19,7 @@ from placement.objects.search.solutions import Solution, Solutions
 # A plug-in weigher is asked about this many of a host's candidates before the best is chosen.
 MOST_WEIGHED = 100
 _STEPS_FOR_EMPTY_SOURCES = 100
+_PRIME = 1_000_037
 
 
 def turn_of(offer: Offer, salt: int) -> int:
@@ -107,7 +108,8 @@ class WithinHost:
         for name, amount in self._resources[bundle]:
             stock = inventories[name]
             free += (stock.capacity - stock.used - taken.get((provider, name), 0) - amount) / stock.capacity
-        return -leaning * free, 0 if self._salt is None else hash((offer.tree.id, provider, self._salt))
+        # Cubing scrambles the order. Python's hash of a tuple would keep neighbouring providers together.
+        return -leaning * free, 0 if self._salt is None else pow(turn_of(offer, self._salt) + provider, 3, _PRIME)
 
     def _dense_preference(
         self, dense: Dense, offer: Offer, known: dict[Any, dict[int, float]], bundle: int, provider: int, taken: Taken
