@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from placement.objects.inventory import Stock
@@ -72,13 +72,12 @@ class Tree(Struct, frozen=True, eq=False, weakref=True):
         members = tuple(providers)
         places: dict[int | None, int] = {provider.id: place for place, provider in enumerate(members)}
         root = members[places[members[0].root_id]]
-        shape: list[object] = []
-        for provider in members:
-            shape.append((places.get(provider.parent_id), provider.is_pool))
-            for name, stock in provider.inventories.items():
-                shape += (name, stock.min_unit, stock.step_size)
+        parts = [
+            (places.get(p.parent_id), p.is_pool, {name: (s.min_unit, s.step_size) for name, s in p.inventories.items()})
+            for p in members
+        ]
         has_pool = any(provider.is_pool for provider in members)
-        return cls(root.id, root, members, has_pool, sys.intern(repr(shape)), _rooms_of(members))
+        return cls(root.id, root, members, has_pool, sys.intern(json.encode(parts).decode()), _rooms_of(members))
 
     def plus(self, usage: Usage) -> "Tree":
         """The tree as it would be with these amounts added to what is used."""
@@ -91,6 +90,11 @@ class Tree(Struct, frozen=True, eq=False, weakref=True):
     def _used_otherwise(self, members: list[Provider]) -> "Tree":
         root = next(provider for provider in members if provider.id == self.id)
         return Tree(self.id, root, tuple(members), self.has_pool, self.shape, _rooms_of(members))
+
+
+def parts_of_shape(shape: str) -> list[tuple[int | None, bool, dict[str, tuple[int, int]]]]:
+    """For each provider: its parent's position, whether it is a pool, and by class its min_unit and step_size."""
+    return json.decode(shape)  # type: ignore[no-any-return]
 
 
 def _rooms_of(providers: Iterable[Provider]) -> dict[str, tuple[int, ...]]:

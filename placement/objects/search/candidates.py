@@ -1,14 +1,16 @@
 """From a tree and its pools to its candidates."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.inventory import Stock
-from placement.objects.request import Request, union
+from placement.objects.request import Request
 from placement.objects.search.budget import Budget
 from placement.objects.search.demand import Demand
+from placement.objects.search.profiles import Profile, Profiler
 from placement.objects.search.puzzle import Puzzle, meets, pose
 from placement.objects.search.solutions import Solution, Solutions
 from placement.objects.tree import Pools, Provider, Tree, Usage
@@ -83,35 +85,33 @@ class Candidate(Struct, eq=False, gc=False):
         return tuple(tuple(row if request.rearrangements else sorted(row)) for row in picks)
 
 
+# A host's solutions, and the positions of the providers that they number, unless that is all of them.
+_Posed = tuple[Solutions, list[int] | None]
+
+
+class _LikePools(Struct):
+    """Stands for all sets of pools that look the same to the request."""
+
+    stand_in: Pools
+    next_id: int  # the first that none of its providers has
+    hosts: dict[Profile, _Posed]  # those seen so far that draw on such pools
+
+
 class Matcher:
     """Makes the offers for one request. It solves each puzzle once, however many hosts pose it."""
 
     def __init__(self, request: Request, budget: Budget) -> None:
         self.demand, self.budget = Demand(request), budget
-        self._most = list(self.demand.most.items())
-        self._traits = union(group.traits for group in request.groups)
-        self._root_traits = request.root.traits
-        self._aggregates = union(group.aggregates for group in request.groups)
-        self._named = {group.in_tree for group in request.groups if group.in_tree}
-        self._has_filters = bool(self._traits or self._aggregates or self._named)
+        self._profiler = Profiler(self.demand)
         self._by_puzzle: dict[Puzzle, Solutions] = {}
-        self._by_profile: dict[Hashable, tuple[Solutions, list[int] | None]] = {}
-        self._pool_profiles: dict[Pools, int] = {}
-        self._pool_kinds: dict[Hashable, int] = {}
+        self._by_pools: dict[Pools, _LikePools] = {}
+        self._by_pool_profiles: dict[Hashable, _LikePools] = {}
 
     def offer(self, tree: Tree, pools: Pools, pools_only: bool = False) -> Offer:
         """`pools_only` keeps the host's own resources out, as a hard affinity rule may."""
-        profile = self._profile(tree, self._pool_profiles.get(pools) or self._profile_pools(pools))
+        like_pools, profile = self._by_pools.get(pools) or self._like(pools), self._profiler.profile(tree)
+        solutions, numbers = like_pools.hosts.get(profile) or self._pose(profile, like_pools)
         providers: Sequence[Provider] = tree.providers + pools.providers
-        known = self._by_profile.get(profile)
-        if known is None:
-            is_anchor = meets(tree.root, tree, self.demand.anchor)
-            puzzle, useful = pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees})
-            known = self._by_profile[profile] = (
-                self._solutions(puzzle),
-                useful if len(useful) < len(providers) else None,
-            )
-        solutions, numbers = known
         if numbers is not None:
             providers = [providers[number] for number in numbers]
         if pools_only:
@@ -131,27 +131,25 @@ class Matcher:
             self._by_puzzle[puzzle] = Solutions(self.demand, puzzle, self.budget)
         return self._by_puzzle[puzzle]
 
-    def _profile(self, tree: Tree, context: Hashable) -> Hashable:
-        """All that `pose` reads of a tree, for far less work: trees with one profile pose one puzzle.
+    def _pose(self, profile: Profile, like_pools: _LikePools) -> _Posed:
+        pools = like_pools.stand_in
+        tree = self._profiler.stand_in(profile, like_pools.next_id)
+        providers = tree.providers + pools.providers
+        is_anchor = meets(tree.root, tree, self.demand.anchor)
+        puzzle, useful = pose(self.demand, providers if is_anchor else (), {tree.id: tree, **pools.trees})
+        like_pools.hosts[profile] = self._solutions(puzzle), useful if len(useful) < len(providers) else None
+        return like_pools.hosts[profile]
 
-        This runs for every host, so it has plain loops where comprehensions would cost a call each.
-        """
-        profile = [context, tree.shape, self._root_traits & tree.root.traits]
-        rooms = tree.rooms
-        for name, most in self._most:
-            for room in rooms.get(name, ()):
-                profile.append(room if room < most else most)
-        if self._has_filters:
-            for provider in tree.providers:
-                uuid_if_named = provider.uuid in self._named and provider.uuid
-                profile += self._traits & provider.traits, self._aggregates & provider.aggregates, uuid_if_named
-        return tuple(profile)
-
-    def _profile_pools(self, pools: Pools) -> int:
+    def _like(self, pools: Pools) -> _LikePools:
         linked = {provider.id for provider in pools.providers}
-        profile = tuple(
-            self._profile(tree, tuple(provider.id in linked for provider in tree.providers))
-            for tree in pools.trees.values()
-        )
-        kind = self._pool_profiles[pools] = self._pool_kinds.setdefault(profile, len(self._pool_kinds) + 1)
-        return kind
+        profiles = tuple(map(self._profiler.profile, pools.trees.values()))
+        are_linked = tuple(provider.id in linked for tree in pools.trees.values() for provider in tree.providers)
+        if (profiles, are_linked) not in self._by_pool_profiles:
+            trees, next_id = [], 0
+            for profile in profiles:
+                trees.append(self._profiler.stand_in(profile, next_id))
+                next_id += len(trees[-1].providers)
+            stand_in = Pools.of(trees, compress(range(next_id), are_linked))
+            self._by_pool_profiles[profiles, are_linked] = _LikePools(stand_in, next_id, {})
+        self._by_pools[pools] = self._by_pool_profiles[profiles, are_linked]
+        return self._by_pools[pools]
