@@ -8,8 +8,7 @@ import pytest
 
 from placement.objects.errors import SearchTooHard
 from placement.objects.request import Request
-from placement.objects.search import budget as budgets
-from placement.objects.search.budget import Budget
+from placement.objects.search.budget import ORDINARY_STEPS, Budget
 from placement.objects.search.demand import Demand
 from tests.solver.hosts import Host, group
 
@@ -128,9 +127,12 @@ def test_giving_candidates_is_not_charged():
     assert len(list(solutions)) == 12 * 11 * 10 * 9
 
 
-def test_only_a_hard_host_is_refused_for_the_time_that_a_search_has_taken(monkeypatch):
-    monkeypatch.setattr(budgets, "MAX_SECONDS", -1)
-    allowance = Budget(max_steps=10**9).allowance()
-    allowance.spend(budgets.FEW_STEPS)
-    with pytest.raises(SearchTooHard, match="seconds"):
-        allowance.spend(1)
+def test_many_hard_hosts_end_a_search_but_any_number_of_ordinary_ones_do_not():
+    budget = Budget(max_steps=1_000_000)
+    for _ in range(100_000):
+        budget.allowance().spend(ORDINARY_STEPS)
+    for _ in range(10):
+        budget.allowance().spend(1_000_000)
+    with pytest.raises(SearchTooHard, match="all hard hosts"):
+        budget.allowance().spend(1_000_000)
+    budget.allowance().spend(ORDINARY_STEPS)

@@ -1,12 +1,10 @@
-"""The limit on the work that a search may waste on dead ends. A step is one look at one provider."""
-
-import time
+"""The limits on the work that a search may waste on dead ends. A step is one look at one provider."""
 
 from placement.objects.errors import SearchTooHard
 
-MAX_SECONDS = 30
-# Work of a few milliseconds. A host that needs no more is never refused for the time that others took.
-FEW_STEPS = 20_000
+# So that a search over many hard hosts still ends, their steps are also added up. Ordinary hosts never count.
+ORDINARY_STEPS = 5_000
+STEPS_ON_ALL_HARD_HOSTS = 10_000_000
 
 
 class Budget:
@@ -14,21 +12,27 @@ class Budget:
 
     def __init__(self, max_steps: int) -> None:
         self._max_steps = max_steps
-        self._deadline = time.monotonic() + MAX_SECONDS
+        self._hard_limit = max(STEPS_ON_ALL_HARD_HOSTS, max_steps)
+        self._hard_steps = 0
 
     def allowance(self) -> "Allowance":
-        return Allowance(self._max_steps, self._deadline)
+        return Allowance(self, self._max_steps)
 
     def small_allowance(self) -> "Allowance":
         """For work that only improves the order of the candidates, and is dropped if it proves hard."""
-        return Allowance(min(self._max_steps, FEW_STEPS), self._deadline)
+        return Allowance(self, min(self._max_steps, ORDINARY_STEPS))
+
+    def spend_on_hard_host(self, steps: int) -> None:
+        self._hard_steps += steps
+        if self._hard_steps > self._hard_limit:
+            raise _too_hard(f"{self._hard_limit} steps on all hard hosts together")
 
 
 class Allowance:
     """The steps that may be wasted on the way to a host's next candidate."""
 
-    def __init__(self, steps: int, deadline: float) -> None:
-        self._steps, self._deadline = steps, deadline
+    def __init__(self, budget: Budget, steps: int) -> None:
+        self._budget, self._steps = budget, steps
         self._spent = 0
 
     def renew(self) -> None:
@@ -38,8 +42,8 @@ class Allowance:
         self._spent += steps
         if self._spent > self._steps:
             raise _too_hard(f"{self._steps} steps ([placement] max_search_steps)")
-        if self._spent > FEW_STEPS and time.monotonic() > self._deadline:
-            raise _too_hard(f"{MAX_SECONDS} seconds")
+        if self._spent > ORDINARY_STEPS:
+            self._budget.spend_on_hard_host(min(steps, self._spent - ORDINARY_STEPS))
 
 
 def _too_hard(limit: str) -> SearchTooHard:
