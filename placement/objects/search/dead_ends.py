@@ -22,8 +22,12 @@ class DeadEnds:
         self._slots, self._puzzle = slots, slots.puzzle
         self._known: defaultdict[int, set[Hashable]] = defaultdict(set)  # by depth
         self.count = 0  # so far; one that a test showed counts for as many as the test costs
-        self._unpaid_steps = 0
+        self._count_at_solution = self._unpaid_steps = 0
         self._last: tuple[Partial, dict[int, Want], Hashable] | None = None
+
+    def note_solution(self) -> None:
+        """The work so far has paid off, so it is no reason for costlier tests."""
+        self._count_at_solution, self._unpaid_steps = self.count, 0
 
     def were_met_at(self, depth: int) -> bool:
         return depth in self._known
@@ -34,7 +38,7 @@ class DeadEnds:
     def include(self, partial: Partial) -> bool:
         """True only if the next group and its rivals cannot all be given providers. No test is run twice."""
         tests = (self._is_known_or_too_big, self._cannot_be_packed)
-        for test in tests[partial.tests_passed : 1 if self.count < _COST_OF_PACKING else 2]:
+        for test in tests[partial.tests_passed : 1 if self.count - self._count_at_solution < _COST_OF_PACKING else 2]:
             if test(partial):
                 self.count += _COST_OF_COUNTING
                 return True

@@ -56,6 +56,7 @@ class Solver:
     def solutions(self, allowance: Allowance, arrange: Arrange | None = None) -> Iterator[Picks]:
         for full in self._complete(self._empty, allowance, arrange):
             allowance.renew()
+            self._dead_ends.note_solution()
             yield self._slots.picks(full)
 
     def _complete(
