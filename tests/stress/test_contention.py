@@ -3,10 +3,12 @@ import pytest
 from placement.db.records.catalog import CLASSES
 from tests.stress.claiming import Batches, HardRules, LastPlaces, Rewrites
 from tests.stress.node import Node, migrate
+from tests.stress.rules import RackRules
 from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
 
 # Writers no longer queue for a tree.
 NO_LOCKS = "from placement.db.records import locks; locks.lock_trees = lambda connection, roots, **_: frozenset(roots)"
+ONLY_TREE_LOCKS = "from placement.db.records import affinity; affinity.take_rules = lambda connection, names: None"
 
 
 def test_rival_clients_keep_every_invariant(database_url):
@@ -43,3 +45,10 @@ def test_the_harness_catches_a_service_without_locks(database_url):
     print(f"{len(findings)} findings")
     for kind in ("stale read or lost write", "usages have drifted", "db check: used", "a hard rule is broken"):
         assert any(finding.startswith(kind) for finding in findings), kind
+
+
+@pytest.mark.engines("postgresql")
+def test_the_harness_catches_rivals_that_queue_only_for_their_own_hosts(database_url):
+    with Node(migrate(database_url), workers=WORKERS, prelude=ONLY_TREE_LOCKS) as node:
+        findings = Run([node], rounds=8, scenarios=[RackRules]).play()
+    assert any(finding.startswith("a rule over racks is broken") for finding in findings)
