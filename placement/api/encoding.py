@@ -1,6 +1,7 @@
 """Encoding a search's answer. It can be megabytes long, so it is joined from pieces that are encoded once."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Annotated
 from weakref import WeakKeyDictionary
 
@@ -70,7 +71,7 @@ def allocation_request(demand: Demand, solution: Solution, uuids: Mapping[int, s
 def encode_answer(answer: Answer, version: Version) -> tuple[bytes, ...]:
     """In pieces."""
     found, explanation = answer.found, answer.explanation
-    requests = _requests(found, version, shows_score=answer.is_scored and Feature.SCHEDULING in version)
+    requests = _requests(answer, version)
     pieces = [b'{"allocation_requests":[', *_with_commas(requests), b'],"provider_summaries":{']
     if Feature.NESTED_CANDIDATES in version:
         summaries = [_SUMMARIES.get(tree) or _encode_tree(tree) for tree in _trees_named(found, answer.stored)]
@@ -91,16 +92,21 @@ def _with_commas(items: list[bytes]) -> list[bytes]:
     return spaced
 
 
-def _requests(found: Sequence[Candidate], version: Version, shows_score: bool) -> list[bytes]:
+def _requests(answer: Answer, version: Version) -> list[bytes]:
+    shows_score = answer.is_scored and Feature.SCHEDULING in version
+    extra_keys = answer.extra_keys if answer.extra_keys and Feature.MAPPINGS in version else repeat(())
     templates: dict[Solution, tuple[list[str], list[int]]] = {}
     texts = []
-    for candidate in found:
+    for candidate, keys in zip(answer.found, extra_keys, strict=False):
         template = templates.get(candidate.solution)
         if template is None:
             template = templates[candidate.solution] = _template(candidate, version)
         (parts, numbers), providers = template, candidate.offer.providers
         parts[1::2] = [providers[number].uuid for number in numbers]
         text = "".join(parts)
+        if keys:  # the text ends with the mappings, and the keys need no escaping
+            host = f'":["{candidate.host.root.uuid}"]'
+            text = text[:-2] + ',"' + f'{host},"'.join(keys) + host + "}}"
         if shows_score:
             text = f'{text[:-1]},"score":{_encode(candidate.score).decode()}}}'
         texts.append(text.encode())

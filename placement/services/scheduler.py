@@ -9,6 +9,7 @@ from stevedore import ExtensionManager
 from placement.objects.errors import BadInput, BadSetup, PlacementError
 from placement.objects.names import CUSTOM_PREFIX, STANDARD_CLASSES
 from placement.objects.request import Request
+from placement.objects.scheduling import flavors
 from placement.objects.scheduling.choosing import Selection
 from placement.objects.scheduling.orders import ByTotals, Order, Weights
 from placement.objects.scheduling.selectors import Selector
@@ -57,6 +58,8 @@ class Scheduler:
         replacing: str | None = None,
         weigh: Mapping[str, float] | None = None,
     ) -> Query:
+        of_flavor = flavors.workload_in(request, workload)
+        workload = workload or of_flavor
         chosen = self._candidate_order if order is None else order
         weights = {} if chosen is None else {_key(chosen): 1.0}
         if chosen is not None or workload:
@@ -69,7 +72,7 @@ class Scheduler:
             raise BadInput(f"weigh: it gives no weight to any requested class, such as {min(request.totals)}.")
         is_scored = self._has_chosen_order or bool(weigh) or bool(workload and self._weights)
         ordering = Ordering(Weights(orders, weigh or self._weigh), order is not None, is_scored, self.shuffles)
-        return Query(request, self._max_steps, ordering, workload, replacing, tuple(weigh or ()))
+        return Query(request, self._max_steps, ordering, workload, replacing, tuple(weigh or ()), bool(of_flavor))
 
     def answer_size(self, limit: int | None) -> AnswerSize:
         return AnswerSize(limit, self._cap, self._breadth_first)

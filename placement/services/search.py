@@ -1,6 +1,6 @@
 """One search in one snapshot: the fleet's columns, then the offers of the hosts that lead, then the answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from random import Random
@@ -8,19 +8,22 @@ from random import Random
 import numpy as np
 import sqlalchemy as sa
 from msgspec import Struct
+from msgspec.structs import replace
 
 from placement.db.connection.database import Database
 from placement.db.records import claims
 from placement.db.records.catalog import CLASSES, TRAITS
 from placement.db.search.dense import dense_for
-from placement.db.search.filtering import Filtering
+from placement.db.search.filtering import Filtering, roots_with_trait
 from placement.db.search.fleet import Fleet, FleetCache
 from placement.db.search.neighbours import neighbours_of
 from placement.db.search.pools import sharing_for, trees_with_pools
 from placement.db.search.totals import totals_of
 from placement.objects.claims import Consumer
 from placement.objects.explain.explanation import Explanation
+from placement.objects.names import DISABLED_TRAIT
 from placement.objects.request import Request
+from placement.objects.scheduling import flavors
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import Context
 from placement.objects.scheduling.shortlist import Ordering, Shortlist
@@ -42,6 +45,7 @@ class Query(Struct, frozen=True):
     workload: str | None = None
     replacing: str | None = None
     weighed_classes: tuple[str, ...] = ()  # those that the caller named, which must exist
+    is_from_flavor: bool = False  # a trait named the workload, so the candidates are to carry it to the claim
 
 
 class Answer(Struct):
@@ -51,12 +55,15 @@ class Answer(Struct):
     stored: Mapping[int, Tree]  # the true state of any tree that `replacing` changed
     explanation: Explanation | None = None
     cause: str | None = None  # the kind of filter that removed the last tree
+    extra_keys: Sequence[tuple[str, ...]] = ()  # if any, those of the mappings of each candidate
 
 
 class Search:
     """Puts together what one query needs. Several on one fleet may share their pending use."""
 
-    def __init__(self, fleet: Fleet, query: Query, random: Random, pending: Pending | None = None) -> None:
+    def __init__(
+        self, fleet: Fleet, query: Query, random: Random, pending: Pending | None = None, may_be_a_move: bool = False
+    ) -> None:
         request, pending = query.request, pending or Pending()
         CLASSES.require(fleet.connection, [*request.totals, *query.weighed_classes])
         TRAITS.require(fleet.connection, request.traits)
@@ -78,7 +85,21 @@ class Search:
             fleet.column(None if request.in_tree else ("misfits", request), lambda new: np.zeros(len(new.roots), bool)),
             partial(dense_for, fleet, matcher.demand),
         )
-        self.offers = Offers(matcher, hosts, neighbours_of(fleet, workload, leaving), pending)
+        self.offers = Offers(matcher, hosts, neighbours_of(fleet, workload, leaving, may_be_a_move), pending)
+
+    def allow_for_an_evacuation(self) -> bool:
+        """A server may move within its own rack, but nova does not say which server a search is for.
+
+        So open the racks whose members are on disabled hosts, and let the claim tell. Returns whether there are any.
+        """
+        offers = self.offers
+        stored, is_scoped = offers.neighbours.stored, any(rule.scope for rule in offers.neighbours.hard_rules)
+        if not (is_scoped and (members := stored.counts.get(stored.workload or ""))):
+            return False
+        stranded = np.flatnonzero((members() > 0) & roots_with_trait(self.fleet, DISABLED_TRAIT)).tolist()
+        opened = replace(stored, already_on=[*stored.already_on, *stranded])
+        self.offers = Offers(offers.matcher, offers.hosts.stored, opened, offers.pending)
+        return bool(stranded)
 
     def explain(self) -> tuple[Explanation, str | None]:
         """The explanation and, if no tree is left, the kind of filter that removed the last one."""
@@ -89,12 +110,17 @@ def answer(
     database: Database, cache: FleetCache, query: Query, size: AnswerSize, random: Random, always_explain: bool = False
 ) -> Answer:
     def read(connection: sa.Connection) -> Answer:
-        search = Search(Fleet(connection, cache), query, random)
+        search = Search(Fleet(connection, cache), query, random, may_be_a_move=query.is_from_flavor)
         shortlist = Shortlist(search.offers, query.ordering, search.context, size.most)
         found, truncated = collect(shortlist.streams(), query.request, size)
+        if not found and query.is_from_flavor and search.allow_for_an_evacuation():
+            shortlist = Shortlist(search.offers, query.ordering, search.context, size.most)
+            found, truncated = collect(shortlist.streams(), query.request, size)
         if shortlist.is_scored:
             _sort_by_rank(found)
         result = Answer(found, shortlist.is_scored, truncated, search.offers.pending.stored)
+        if query.is_from_flavor:
+            result.extra_keys = flavors.keys_of(found, search.offers.neighbours)
         if always_explain or not found:
             result.explanation, result.cause = search.explain()
         return result

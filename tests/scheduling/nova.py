@@ -9,6 +9,10 @@ def held_on(*hosts):
     return {uuid_of(host): {"resources": {"VCPU": 1}} for host in hosts}
 
 
+def trait_of(workload):
+    return f"CUSTOM_BUTTERFLY_WORKLOAD_{workload}"
+
+
 def workload_key(name):
     return f"_butterfly_workload_{name}"
 
@@ -33,6 +37,14 @@ class Nova:
         if keys is not None:
             body["mappings"] = {key: [uuid_of(hosts[0])] for key in ("", *keys)}
         return self.api.put(f"/allocations/{consumer}", body, version="1.36")
+
+    def search(self, workload, more=""):
+        """The keys of ours that each host's candidate has, for a flavor that names this workload."""
+        self.api.create_custom("traits", [trait_of(workload)])
+        query = f"resources=VCPU:1&required=!{trait_of(workload)}{more}"
+        found = [one["mappings"] for one in self.api.search(query, version="1.36")["allocation_requests"]]
+        assert all(value == mappings[""] for mappings in found for value in mappings.values())
+        return {self.api.names[mappings[""][0]]: [key for key in mappings if key] for mappings in found}
 
     def hand_over(self, giver, taker):
         held = self.api.consumer(giver)["allocations"]

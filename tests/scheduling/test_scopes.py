@@ -1,10 +1,11 @@
 """Racks, zones and caps, through the API."""
 
 import logging
+from collections import Counter
 
 import pytest
 
-from tests.scheduling.scheduler import refusal
+from tests.scheduling.scheduler import ONE, refusal
 from tests.support.client import succeeded, uuid_of
 
 EAST, WEST = uuid_of("east"), uuid_of("west")
@@ -81,6 +82,62 @@ def test_only_a_roots_aggregates_put_a_host_in_a_rack(api):
     api.rule("db", "db", "anti-affinity", scope="rack")
     api.run("db", "a", "cell")
     refusal(api.try_run("db", "other cell"), 409, "affinity_violation")
+
+
+@pytest.mark.parametrize("selection", ["reweigh", "first_hosts"])
+@pytest.mark.parametrize(("order", "cap"), [("spread", 1), ("pack", 1), ("random", 2)])
+def test_soft_anti_affinity_spreads_evenly_over_unequal_racks(api, selection, order, cap):
+    racks = {"large": "abcde", "medium": "fg", "small": "h"}
+    api.racks(**racks)
+    api.rule("db", "db", "soft-anti-affinity", scope="rack", max_together=cap)
+    hosts = api.place(ONE, 7, workload="db", order=order, selection=selection, host_subset_size=2)
+    hosts += [host for _ in range(2) for host in api.place(ONE, workload="db", order=order)]
+    in_racks = [rack for host in hosts for rack in racks if host in racks[rack]]
+    assert sorted(Counter(in_racks[:7]).values()) == [2, 2, 3]
+    assert set(Counter(in_racks).values()) == {3}
+
+
+def test_a_batch_fills_each_rack_to_its_cap_and_the_explanation_names_the_rule(any_api):
+    api = any_api
+    api.racks(east="abc", west="de")
+    api.provider("lone", {"VCPU": 8})
+    api.rule("db", "db", "anti-affinity", "pairs", scope="rack", max_together=2)
+    error = refusal(api.try_place(ONE, 7, workload="db", order="pack"), 409, "no_valid_host")
+    assert error["fitted"] == 6 and "pairs" in error["detail"]
+    assert api.place(ONE, 6, workload="db", order="pack") == ["a", "a", "d", "d", "lone", "lone"]
+    message = api.search(f"{ONE}&workload=db")["explanation"]["message"]
+    assert "are in a rack that runs 2 of workload db against the anti-affinity rule pairs" in message
+
+
+def test_another_worker_sees_at_once_a_host_change_racks_and_a_scope_change(make_api):
+    api, reader = make_api(), make_api()
+    api.racks(east="ab", west="cd")
+    reader.names = api.names
+    api.rule("web", "db", "affinity", scope="rack")
+    api.run("db", "a")
+    changes = [
+        (lambda: None, "ab"),
+        (lambda: api.set_aggregates(uuid_of("c"), [WEST, EAST]), "abc"),
+        (lambda: api.provider("e", {"VCPU": 8}, aggregates=[EAST]), "abce"),
+        (lambda: succeeded(api.delete(f"/resource_providers/{uuid_of('b')}")), "ace"),
+        (lambda: api.scope("rack", "west"), "a"),
+        (lambda: api.set_aggregates(uuid_of("a"), [WEST]), "acd"),
+    ]
+    for change, hosts in changes:
+        change()
+        assert sorted(reader.ranking(f"{ONE}&workload=web")) == list(hosts)
+
+
+def test_a_workload_with_very_many_partners_is_judged_like_any_other(any_api):
+    api, tenants = any_api, [f"tenant{number}" for number in range(40)]
+    api.racks(east="ab", west="cd")
+    for tenant in tenants:
+        api.rule("noisy", tenant, "soft-anti-affinity", tenant)
+    api.rule("noisy", "db", "anti-affinity", scope="rack")
+    api.run(tenants[0], "c", "c", "d")
+    api.run("db", "a", consumer=uuid_of("db"))
+    assert api.ranking(f"{ONE}&workload=noisy") == ["d", "c"]
+    assert api.ranking(f"{ONE}&workload=noisy&replacing={uuid_of('db')}") == ["a", "b", "d", "c"]
 
 
 def test_each_change_is_logged_once_with_its_old_and_new_values(api, caplog):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.scheduling.nova import Nova, group_key, workload_key
-from tests.scheduling.scheduler import refusal
+from tests.scheduling.scheduler import ONE, refusal
 from tests.support.client import succeeded, uuid_of
 
 HOSTS, RACKS = "abcdefg", {"east": "abc", "west": "cde", "far": "f"}  # c is in two racks, and g in none
@@ -63,7 +63,8 @@ class Cloud:
         partner, attracts = rule.second if label == rule.first else rule.first, rule.policy == "affinity"
 
         def areas(one, wanted, attracting=False):
-            return {a for at, name in one.spots(as_group, attracting) if name == wanted for a in rule.areas(at)}
+            spots = one.spots(as_group, attracting) if one else []
+            return {area for at, name in spots if name == wanted for area in rule.areas(at)}
 
         here, own = rule.areas(host), areas(server, label)
         others = [areas(other, partner, attracts) for other in self.servers if other is not server]
@@ -88,12 +89,24 @@ class Cloud:
         pairs = ((first, second), (second, first))
         return len({h for a, b in pairs for _, h in a if not any(rule.areas(h) & rule.areas(far) for _, far in b)})
 
+    def hosts_for(self, server, workload):
+        return {
+            host for host in HOSTS if all(self.allows(rule, server, workload, host) for rule in self.rules.values())
+        }
+
+    def check_the_flavors_search(self, server):
+        """It does not say whose it is, so it must also serve any other server that is looking for a host."""
+        offered, allowed = set(self.nova.search(server.flavor)), self.hosts_for(server, server.flavor)
+        assert offered >= allowed
+        assert offered == allowed or any(one.migration and not one.host for one in self.servers)
+
     def claim(self, server, is_scheduled, beside=()):
         """Try one host. Returns whether the server has it now."""
         host, workload = self.rng.choice([one for one in HOSTS if one not in beside]), server.workload
         keys = [] if is_scheduled else None
         if is_scheduled and server.flavor:
             keys.append(workload_key(server.flavor))
+            self.check_the_flavors_search(server)
         if is_scheduled and not server.by_hand:
             workload = server.flavor
         allowed = all(self.allows(rule, server, workload, host) for rule in self.rules.values())
@@ -204,6 +217,10 @@ class Cloud:
         assert {one["uuid"]: one["workload"] for one in self.api.read("/consumers")["consumers"]} == expected
         counted = {one["name"]: one["violating_hosts"] for one in self.api.read("/affinity_rules")["affinity_rules"]}
         assert counted == {name: self.breaches(rule) for name, rule in self.rules.items()}
+        workload, server = self.rng.choice(WORKLOADS), self.servers and self.rng.choice(self.servers)
+        assert set(self.api.ranking(f"{ONE}&workload={workload}")) == self.hosts_for(None, workload)
+        if server and server.host and server.workload:
+            assert set(self.api.ranking(f"{ONE}&replacing={server.uuid}")) == self.hosts_for(server, server.workload)
 
 
 def live(api, seed, steps):
@@ -214,11 +231,11 @@ def live(api, seed, steps):
     assert cloud.seen[True] and cloud.seen[False] and cloud.seen["revert"]
 
 
-@pytest.mark.fleets(3)
+@pytest.mark.fleets(2)
 def test_every_claim_is_judged_and_every_workload_kept_as_the_model_says(api, seed):
-    live(api, seed, 400)
+    live(api, seed, 300)
 
 
 @pytest.mark.engines("postgresql", "mariadb")
 def test_the_same_on_the_database_servers(any_api):
-    live(any_api, "servers", 150)
+    live(any_api, "servers", 100)

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from placement.db.bulk import KEYS, rows_for, run_each
 from placement.db.records import scopes
-from placement.db.records.residents import _HOLDINGS, _ON_A_HOST, WORKLOADS, hosts_of
-from placement.db.tables import affinity_rules, consumers, new_revision, now, providers
-from placement.objects.claims import Consumer
+from placement.db.records.residents import WORKLOADS
+from placement.db.tables import affinity_rules, new_revision, now
 from placement.objects.errors import BadInput, NotFound
-from placement.objects.scheduling.affinity import Affinity, Aggregates, Residents, Rule
+from placement.objects.scheduling.affinity import Aggregates, Rule
 from placement.objects.scheduling.breaches import Breaches
 
 _RULES = sa.select(
@@ -81,48 +80,3 @@ def _read(connection: sa.Connection, name: str) -> Rule:
 def _rule(row: Any) -> Rule:
     name, first, second, *rest = row
     return Rule(name, (first, second), *rest)
-
-
-# A consumer and the one that stands in for it count as one.
-_HEAD_COUNT = sa.func.count(sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid).distinct())
-_RESIDENTS = (
-    sa.select(providers.c.root_id, consumers.c.workload, _HEAD_COUNT)
-    .select_from(_HOLDINGS)
-    .where(consumers.c.workload.is_not(None), _ON_A_HOST)
-    .group_by(providers.c.root_id, consumers.c.workload)
-)
-_RESIDENTS_OF = _RESIDENTS.where(providers.c.root_id.in_(KEYS))
-_OTHER_RESIDENTS_OF = _RESIDENTS_OF.where(consumers.c.uuid.not_in(sa.bindparam("ignoring", expanding=True)))
-_RUNNING = sa.select(consumers.c.uuid).select_from(_HOLDINGS).where(_ON_A_HOST).limit(1)
-
-
-def affinity_of(connection: sa.Connection, workload: str | None, ignoring: Collection[str]) -> Affinity:
-    """The workload's rules. The caller fills in the residents of the hosts that it looks at."""
-    rules = rules_binding(connection, [workload]) if workload else []
-    return Affinity(workload, rules, _running(connection, rules, ignoring))
-
-
-def residents(
-    connection: sa.Connection, roots: Collection[int], ignoring: Collection[str] = ()
-) -> dict[int, Residents]:
-    statement = _OTHER_RESIDENTS_OF if ignoring else _RESIDENTS_OF
-    found = _by_host(rows_for(connection, statement, roots, ignoring=list(ignoring)))
-    return {root: found.get(root, {}) for root in roots}
-
-
-def hosts_by_provider(connection: sa.Connection, holders: Iterable[Consumer]) -> dict[str, int]:
-    return hosts_of(connection, {provider for consumer in holders for provider, _ in consumer.amounts})
-
-
-def _running(connection: sa.Connection, rules: Sequence[Rule], ignoring: Collection[str]) -> set[str]:
-    """Of the workloads under hard affinity, those that run on some host."""
-    others = _RUNNING.where(consumers.c.uuid.not_in(ignoring)) if ignoring else _RUNNING
-    bound = {workload for rule in rules if rule.policy == "affinity" for workload in rule.workloads}
-    return {workload for workload in bound if connection.scalar(others.where(consumers.c.workload == workload))}
-
-
-def _by_host(rows: Sequence[Any]) -> dict[int, dict[str, int]]:
-    hosts: dict[int, dict[str, int]] = {}
-    for host, workload, count in rows:
-        hosts.setdefault(host, {})[workload] = count
-    return hosts

@@ -13,32 +13,43 @@ from placement.objects.scheduling.affinity import Resident
 
 # Planners may start this join from either end, unlike `holdings.FROM_CONSUMERS`.
 _HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)
-_HOST, _ON_A_HOST = providers.c.root_id, ~is_pool(providers.c.id)
+_ON_A_HOST = ~is_pool(providers.c.id)
+HOST = providers.c.root_id
 _SERVER = sa.func.coalesce(consumers.c.stands_in_for, consumers.c.uuid)
-_mover = consumers.alias("mover")
-_IS_LEAVING = sa.case(
-    (consumers.c.stands_in_for.is_not(None), sa.exists().where(_mover.c.uuid == consumers.c.stands_in_for)),
-    else_=sa.func.coalesce(consumers.c.moving_to, _HOST) != _HOST,
+_STANDS_IN, _HAS_MOVED_ON = (
+    consumers.c.stands_in_for.is_not(None),
+    sa.func.coalesce(consumers.c.moving_to, HOST) != HOST,
 )
-_HOSTS_OF = sa.select(providers.c.uuid, _HOST).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
+_mover = consumers.alias("mover")
+_IS_LEAVING = sa.case((_STANDS_IN, sa.exists().where(_mover.c.uuid == consumers.c.stands_in_for)), else_=_HAS_MOVED_ON)
+# As `Resident.is_on_old_host`. Unlike `is_leaving`, it changes only with the host's own tree.
+IS_ON_OLD_HOST = _STANDS_IN | _HAS_MOVED_ON
+_HOSTS_OF = sa.select(providers.c.uuid, HOST).where(providers.c.uuid.in_(KEYS), _ON_A_HOST)
+
+
+def select(*facts: Any) -> Any:
+    """Each distinct row of these facts about a consumer and a host of its."""
+    return sa.select(*facts).select_from(_HOLDINGS).where(_ON_A_HOST).distinct()
 
 
 class Members:
     """Consumers by one of their two labels."""
 
     def __init__(self, label: sa.Column[str]) -> None:
-        self.label = label.name
-        every = sa.select(consumers.c.uuid, _SERVER, label, _HOST, _IS_LEAVING).select_from(_HOLDINGS).distinct()
-        self._on_hosts = every.where(_ON_A_HOST, label.is_not(None), _HOST.in_(KEYS))
-        self._anywhere = every.where(_ON_A_HOST, label.in_(KEYS))
+        every = select(consumers.c.uuid, _SERVER, label, HOST, _IS_LEAVING)
+        self._on_hosts = every.where(label.is_not(None), HOST.in_(KEYS))
+        self._of_consumers = every.where(label.is_not(None), consumers.c.uuid.in_(KEYS))
+        self._anywhere = every.where(label.in_(KEYS))
         aggregate = provider_aggregates.c.aggregate
         self._in_aggregates = (
             self._anywhere.add_columns(aggregate)
-            .join(provider_aggregates, provider_aggregates.c.root_id == _HOST)
+            .join(provider_aggregates, provider_aggregates.c.root_id == HOST)
             .where(IS_ON_ROOT, aggregate.in_(sa.bindparam("aggregates", expanding=True)))
         )
-        settled = sa.select(label, _SERVER).select_from(_HOLDINGS).where(_ON_A_HOST, label.in_(KEYS), ~_IS_LEAVING)
-        self._settled = settled.distinct().limit(sa.bindparam("most"))
+        self._settled = select(label, _SERVER).where(label.in_(KEYS), ~_IS_LEAVING).limit(sa.bindparam("most"))
+
+    def of_consumers(self, connection: sa.Connection, uuids: Collection[str]) -> list[Resident]:
+        return list(map(_resident, rows_for(connection, self._of_consumers, uuids)))
 
     def on_hosts(self, connection: sa.Connection, hosts: Collection[int]) -> list[Resident]:
         return list(map(_resident, rows_for(connection, self._on_hosts, hosts)))

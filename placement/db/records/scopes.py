@@ -11,6 +11,7 @@ from placement.objects.errors import Conflict, NotFound
 
 _NAME = sa.bindparam("wanted", type_=scopes.c.name.type)
 _LISTED = sa.select(scopes.c.name, scope_aggregates.c.aggregate).outerjoin_from(scopes, scope_aggregates)
+_REVISION = sa.select(scopes.c.revision).where(scopes.c.name == _NAME)
 _TAKE = scopes.update().where(scopes.c.name == _NAME).values(revision=sa.bindparam("new"))
 _DROP = scope_aggregates.delete().where(scope_aggregates.c.scope == _NAME, scope_aggregates.c.aggregate.in_(KEYS))
 _USERS = sa.select(affinity_rules.c.name).where(affinity_rules.c.scope == _NAME).order_by(affinity_rules.c.name)
@@ -18,11 +19,12 @@ _USERS_NAMED = 5
 
 # A host is in an aggregate if its root is.
 IS_ON_ROOT = provider_aggregates.c.provider_id == provider_aggregates.c.root_id
-_OF_HOSTS = (
+_OF_ALL_HOSTS = (
     sa.select(*provider_aggregates.c["root_id", "aggregate"])
     .join(scope_aggregates, scope_aggregates.c.aggregate == provider_aggregates.c.aggregate)
-    .where(scope_aggregates.c.scope == _NAME, provider_aggregates.c.root_id.in_(KEYS), IS_ON_ROOT)
+    .where(scope_aggregates.c.scope == _NAME, IS_ON_ROOT)
 )
+_OF_HOSTS = _OF_ALL_HOSTS.where(provider_aggregates.c.root_id.in_(KEYS))
 
 
 def read_all(connection: sa.Connection, name: str | None = None) -> dict[str, list[str]]:
@@ -37,6 +39,10 @@ def read(connection: sa.Connection, name: str) -> list[str]:
     if name not in found:
         raise NotFound(f"No such scope {name}.")
     return found[name]
+
+
+def revision_of(connection: sa.Connection, name: str) -> object:
+    return connection.scalar(_REVISION, {"wanted": name})
 
 
 def take(connection: sa.Connection, name: str) -> bool:
@@ -68,7 +74,10 @@ def delete(connection: sa.Connection, name: str) -> list[str]:
     return old
 
 
-def aggregates_of(connection: sa.Connection, name: str, hosts: Collection[int]) -> dict[int, list[str]]:
-    """The scope's aggregates that each of these hosts is in."""
-    rows = rows_for(connection, _OF_HOSTS, hosts, wanted=name)
+def aggregates_of(connection: sa.Connection, name: str, hosts: Collection[int] | None) -> dict[int, list[str]]:
+    """The scope's aggregates that each of these hosts is in. None stands for all hosts."""
+    if hosts is None:
+        rows = list(connection.execute(_OF_ALL_HOSTS, {"wanted": name}))
+    else:
+        rows = rows_for(connection, _OF_HOSTS, hosts, wanted=name)
     return dict(map_reduce(rows, lambda row: row[0], lambda row: row[1]))

@@ -115,8 +115,7 @@ def _combinations(request: Request, workload: str, hard_rules: Sequence[Rule]) -
 
 def _rule_stages(request: Request, workload: str, rules: Sequence[Rule]) -> Iterator[Stage]:
     for count, rule in enumerate(rules, 1):
-        verb = "run" if rule.repels else "do not run"
-        failing = f"{verb} workload {rule.partner_of(workload)} against the {rule.policy} rule {rule.name}"
+        failing = f"{rule.obstacle(workload, of_many=True)} against the {rule.policy} rule {rule.name}"
         yield Stage("affinity", f"affinity_rule={rule.name}", failing, request, rules=tuple(rules[:count]))
 
 

@@ -18,6 +18,7 @@ class Batch:
     def __init__(self, offers: Offers, weights: Weights, context: Context, host_subset_size: int = 1) -> None:
         self.host_subset_size = host_subset_size
         self.random: Random = context.random
+        self.has_soft_scope = any(rule.scope for rule in offers.neighbours.soft_rules)
         self._offers = offers
         offers.hosts.catch_up()
         offers.neighbours.catch_up()

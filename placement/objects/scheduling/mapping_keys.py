@@ -9,7 +9,7 @@ from uuid import UUID
 
 from placement.objects.claims import Echo
 from placement.objects.errors import BadInput
-from placement.objects.scheduling.affinity import ServerGroup
+from placement.objects.scheduling.affinity import Rule, ServerGroup
 
 PREFIX = "_butterfly_"
 LONGEST_WORKLOAD = 64 - len(f"{PREFIX}workload_")
@@ -22,6 +22,25 @@ _KEY = re.compile(
     rf"|peers_[0-9a-z]+_[0-9a-z]+_[0-9]+_[0-9]+_{_NUMBER})"
 )
 _PLAIN = Echo()
+
+
+def workload_key(workload: str) -> str:
+    return f"{PREFIX}workload_{workload}"
+
+
+def standing_key(is_clean: bool, pull: float) -> str:
+    """A host's standing under the soft rules with other workloads."""
+    return f"{PREFIX}standing_{'clean' if is_clean else 'conflict'}_{_number(pull)}"
+
+
+def peers_key(number: int, rule: Rule, area: int | None, count: int) -> str:
+    """How many of the workload are in one of a host's areas, for a soft rule with itself. None is the host alone."""
+    facts = number, "h" if area is None else area, count, rule.max_together, _number(rule.pull(1))
+    return f"{PREFIX}peers_{'_'.join(map(str, facts))}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.12g}".replace(".", "p").replace("+", "")
 
 
 def read_echo(keys: Iterable[str], field: str) -> Echo:

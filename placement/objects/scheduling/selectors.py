@@ -21,6 +21,9 @@ def reweigh(batch: Batch) -> Iterator[Candidate]:
 
 def first_hosts(batch: Batch) -> Iterator[Candidate]:
     """Rank once and give each host a consumer in turn. Hosts with soft conflicts wait until no other fits."""
+    if batch.has_soft_scope:  # a turn for each host would favour the racks that have the most hosts
+        yield from reweigh(batch)
+        return
     ranking = list(batch.ranked())
     yield from _rounds(batch, [candidate for candidate in ranking if candidate.is_free_of_conflicts], clean_only=True)
     still_fit = [candidate for candidate in map(batch.again, ranking) if candidate]

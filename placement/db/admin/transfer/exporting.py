@@ -203,7 +203,11 @@ def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
         limits += f", at most {rule.max_together} together" if rule.max_together > 1 else ""
         report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}{limits}")
     scopes, members = tables.scopes.c, tables.scope_aggregates.c
-    listing = sa.select(scopes.name, members.aggregate).outerjoin(tables.scope_aggregates).order_by(scopes.name, members.aggregate)
+    listing = (
+        sa.select(scopes.name, members.aggregate)
+        .outerjoin(tables.scope_aggregates)
+        .order_by(scopes.name, members.aggregate)
+    )
     for name, rows in groupby(source.execute(listing).all(), itemgetter(0)):
         report.note(Notice.SCOPE, f"{name!r}: {', '.join(row.aggregate or 'no aggregates' for row in rows)}")
     for uuid_column in (tables.consumers.c.uuid, tables.kept_workloads.c.consumer_uuid):

@@ -1,0 +1,48 @@
+"""A scope's areas, in arrays over all hosts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from placement.objects.arrays import Ints
+
+
+class Areas:
+    """Hosts go by position. Areas are numbered: first the scope's aggregates, then each host by itself."""
+
+    def __init__(
+        self, names: Sequence[str] = (), first: Ints | None = None, others: Mapping[int, Sequence[int]] | None = None
+    ) -> None:
+        """`first` has one aggregate of each host, or -1, and `others` any more. With neither, each host is alone."""
+        self.names, self._others = names, others or {}
+        self._first = None if first is None else np.where(first < 0, np.arange(len(first)) + len(names), first)
+        pairs = [(position, area) for position, areas in self._others.items() for area in areas]
+        self._other_hosts, self._other_areas = np.array(pairs, np.int64).reshape(-1, 2).T
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    def of_each(self, positions: Ints) -> list[tuple[int, ...]]:
+        firsts = (positions if self._first is None else self._first[positions]).tolist()
+        return [(one, *self._others.get(host, ())) for host, one in zip(positions.tolist(), firsts, strict=True)]
+
+    def of(self, positions: Iterable[int]) -> set[int]:
+        return set().union(*self.of_each(np.fromiter(positions, np.int64)))
+
+    def totals(self, by_host: Ints) -> Ints:
+        """A new array, with the sum for each area."""
+        if self._first is None:
+            return by_host.copy()
+        totals = np.bincount(self._first, by_host, len(self.names) + len(by_host)).astype(np.int64)
+        np.add.at(totals, self._other_areas, by_host[self._other_hosts])
+        return totals
+
+    def highest(self, by_area: Ints) -> Ints:
+        """For each host, the highest among its areas."""
+        if self._first is None:
+            return by_area
+        by_host = by_area[self._first]
+        np.maximum.at(by_host, self._other_hosts, by_area[self._other_areas])
+        return by_host

@@ -1,0 +1,62 @@
+"""Workloads from flavors: the trait that names one in a search, and the keys that its candidates then carry.
+
+The trait is forbidden rather than required, so that the flavor also boots on OpenStack Placement.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from placement.objects.arrays import Ints
+from placement.objects.errors import BadQueryValue
+from placement.objects.request import Request, union
+from placement.objects.scheduling import mapping_keys
+from placement.objects.scheduling.affinity import Rule
+from placement.objects.scheduling.neighbours import Neighbours
+from placement.objects.search.candidates import Candidate
+
+TRAIT_PREFIX = "CUSTOM_BUTTERFLY_WORKLOAD_"
+
+
+def workload_in(request: Request, named: str | None) -> str | None:
+    """The workload whose trait the request forbids, if any. `named` is the one that the caller gave outright."""
+    forbidden = union(group.forbidden for group in (request.root, *request.groups))
+    traits = sorted(trait for trait in forbidden if trait.startswith(TRAIT_PREFIX))
+    if not traits:
+        return None
+    if len(traits) > 1:
+        raise BadQueryValue(f"A search is for one workload, but it forbids the traits {' and '.join(traits)}.")
+    workload = traits[0].removeprefix(TRAIT_PREFIX)
+    if not workload[:1].isalnum() or len(workload) > mapping_keys.LONGEST_WORKLOAD:
+        raise BadQueryValue(
+            f"The trait {traits[0]} names no workload. After {TRAIT_PREFIX} it needs a letter or digit, and at most "
+            f"{mapping_keys.LONGEST_WORKLOAD} characters in all."
+        )
+    if named not in (None, workload):
+        raise BadQueryValue(f"The workload is {named}, but the forbidden trait {traits[0]} names {workload}.")
+    return workload
+
+
+def keys_of(found: Sequence[Candidate], neighbours: Neighbours) -> list[tuple[str, ...]]:
+    """For each candidate. The rules of the workload with itself come apart, so that nova can add its own arrivals."""
+    label = (mapping_keys.workload_key(neighbours.workload or ""),)
+    if not neighbours.soft_rules:
+        return [label] * len(found)
+    positions = neighbours.stored.roots.searchsorted(np.fromiter((one.offer.tree.id for one in found), np.int64))
+    _, is_clean, pull = neighbours.judge(rule for rule in neighbours.soft_rules if not rule.binds_one_workload)
+    standing = cache(lambda *facts: (*label, mapping_keys.standing_key(*facts)))
+    keys: list[tuple[str, ...]] = list(map(standing, is_clean[positions].tolist(), pull[positions].tolist()))
+    for number, rule in enumerate(rule for rule in neighbours.soft_rules if rule.binds_one_workload):
+        keys = [own + more for own, more in zip(keys, _peers(number, rule, positions, neighbours), strict=True)]
+    # One that takes everything from pools runs on no host.
+    return [own if one.solution.on_host else label for one, own in zip(found, keys, strict=True)]
+
+
+def _peers(number: int, rule: Rule, positions: Ints, neighbours: Neighbours) -> list[tuple[str, ...]]:
+    areas, totals = neighbours.areas(rule), neighbours.totals(rule)
+    key, shared = cache(lambda area, count: mapping_keys.peers_key(number, rule, area, count)), len(areas.names)
+    return [
+        tuple([key(area if area < shared else None, totals.item(area)) for area in own])
+        for own in areas.of_each(positions)
+    ]
