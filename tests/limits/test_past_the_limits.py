@@ -101,7 +101,6 @@ def answer_to(node, start, endless=b""):
             "65536",
         ),
         (b"GET /?", b"a" * 65_536, 414, "limit of 131072 bytes"),
-        (b"\r\nGET /?", b"a" * 65_536, 414, "limit of 131072 bytes"),
         (b"GET / HTTP/1.1\r\n", b"a: b\r\n" * 10_000, 431, "headers"),
         (head("POST /resource_providers", "content-length: 16000001"), b"", 413, "16000000 bytes"),
         (
@@ -114,7 +113,6 @@ def answer_to(node, start, endless=b""):
     ids=[
         "long query",
         "endless line",
-        "endless line after an empty one",
         "endless headers",
         "long body",
         "endless body",
@@ -123,3 +121,8 @@ def answer_to(node, start, endless=b""):
 def test_a_request_that_is_too_long(capped, start, endless, status, cause):
     answer = answer_to(capped, start, endless)
     assert answer.startswith(f"HTTP/1.1 {status} ") and cause in answer
+
+
+def test_an_empty_line_first_does_not_lift_the_limit_on_the_request_line(capped):
+    """Some releases of gunicorn refuse the empty line itself."""
+    assert answer_to(capped, b"\r\nGET /?", b"a" * 65_536).startswith(("HTTP/1.1 414 ", "HTTP/1.1 400 "))

@@ -1,6 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.databases import execute
+from tests.support.client import succeeded
 
 # What Prometheus sends.
 _ACCEPT = "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4;q=0.4"
@@ -17,7 +17,5 @@ def scrape(client):
     }
 
 
-def put_scope(url, name, aggregates):
-    execute(url, "INSERT INTO scopes VALUES (:name, 0)", name=name)
-    for aggregate in aggregates:
-        execute(url, "INSERT INTO scope_aggregates VALUES (:name, :aggregate)", name=name, aggregate=aggregate)
+def put_scope(client, name, aggregates):
+    succeeded(client.put(f"/scopes/{name}", {"aggregates": aggregates}, version="1.102"))

@@ -93,7 +93,7 @@ def gauges_in(samples, prefix):
     return {key: tuple(samples[f"placement_{prefix}_{field}", *key] for field in fields) for key in labels}
 
 
-def test_a_scrape_shows_the_fleet_a_scope_and_each_pool(make_client, database_url):
+def test_a_scrape_shows_the_fleet_a_scope_and_each_pool(make_client):
     client = build_fleet(make_client({"metrics": {"scope": "zones"}}))
     far, odd_name = uuid_of("far zone"), 'a "pool"\\ é\n'
     shrunk = client.provider("shrunk", {"VCPU": 4}, aggregates=[far])
@@ -102,8 +102,8 @@ def test_a_scrape_shows_the_fleet_a_scope_and_each_pool(make_client, database_ur
     client.set_inventories(shrunk, {"VCPU": 3})
     client.pool(odd_name, {"DISK_GB": 7}, [])
     assert gauges_in(scrape(client), "aggregate") == {}
-    put_scope(database_url, "zones", [ZONE, far])
-    put_scope(database_url, "another", [ZONE, STORAGE])
+    put_scope(client, "zones", [ZONE, far])
+    put_scope(client, "another", [ZONE, STORAGE])
     samples = scrape(client)
     assert samples["placement_database_up",] == 1
     # The disabled host has 2 VCPU and 5 VGPU left, which no server can get.
@@ -151,13 +151,16 @@ def test_a_scrape_counts_what_happened(sqlite_fleet):
     client.try_claim(uuid_of("big"), {uuid_of("flat"): {"VCPU": 99}})
     client.get(f"/resource_providers/{uuid_of('nothing')}")
     batch = {"request": "resources=VCPU:12", "consumers": [uuid_of("a"), uuid_of("b")]}
-    client.post("/placements", batch | {"project_id": "p", "user_id": "u", "consumer_type": "JOB"})
+    batch |= {"project_id": "p", "user_id": "u", "consumer_type": "JOB"}
+    for dry_run in (False, True):  # only the real one is counted as a refusal
+        assert client.post("/placements", batch | {"dry_run": dry_run}).status_code == 409
     grown = {key: value - before.get(key, 0) for key, value in scrape(client).items()}
     assert grown["placement_requests_total", "GET", "/allocation_candidates", "200"] == 4
     assert grown["placement_request_seconds_count", "GET", "/allocation_candidates"] == 4
     assert grown["placement_requests_total", "GET", "/resource_providers/{uuid}", "404"] == 1
     assert grown["placement_empty_searches_total", "resources"] == 1
     assert grown["placement_empty_searches_total", "required"] == 1
+    assert grown["placement_empty_searches_total", "batch_size"] == 1
     assert grown["placement_refused_claims_total", "capacity_exceeded"] == 1
     assert grown["placement_refused_claims_total", "no_valid_host"] == 1
     assert grown["placement_tree_cache_total", "miss"] == 2

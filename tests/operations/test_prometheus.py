@@ -120,7 +120,7 @@ def test_prometheus_fills_the_dashboard_and_alerts_when_the_database_stops(tmp_p
         values = stack.enter_context(prometheus(tmp_path, f"127.0.0.1:{node.port}"))
         node.start()
         client = build_fleet(node.client)
-        put_scope(node.database_url, "zones", [ZONE])
+        put_scope(client, "zones", [ZONE])
         drop_connections(server)  # for a retry
         assert client.candidates("resources=VCPU:1") and not client.candidates("resources=VCPU:99")
         assert client.try_claim(uuid_of("big"), {uuid_of("flat"): {"VCPU": 99}}).status_code == 409

@@ -23,7 +23,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Work = Callable[Concatenate[sa.Connection, P], T]
 
-RETRY_SECONDS = patience.WAIT_SECONDS
 # How many transactions of a process run at once. Reads have their own turns, as writes may wait long for a lock.
 READ_TURNS, WRITE_TURNS = 6, 4
 _TOO_BUSY = "The database is too busy to take this request. Nothing was changed."
