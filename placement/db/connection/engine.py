@@ -135,6 +135,8 @@ def driver_options(url: sa.URL) -> dict[str, Any]:
         defaults["keepalives_interval"] = _KEEPALIVE_INTERVAL_SECONDS
         defaults["tcp_user_timeout"] = _UNACKNOWLEDGED_MILLISECONDS
         options["executemany_mode"] = "values_plus_batch"
+        # psycopg2 lets no other thread run while it fills in a statement, so small requests would wait on a long one.
+        options["insertmanyvalues_page_size"] = 200
     else:
         defaults["read_timeout"] = CONNECT_SECONDS  # PyMySQL's connect_timeout leaves out the greeting
     return options | {"connect_args": {k: v for k, v in defaults.items() if k not in url.query}}
