@@ -163,7 +163,7 @@ def test_a_scrape_counts_what_happened(sqlite_fleet):
     assert grown["placement_empty_searches_total", "batch_size"] == 1
     assert grown["placement_refused_claims_total", "capacity_exceeded"] == 1
     assert grown["placement_refused_claims_total", "no_valid_host"] == 1
-    assert grown["placement_tree_cache_total", "miss"] == 2
+    assert grown["placement_tree_cache_total", "miss"] == 3, "each of the three trees is read once"
     assert grown["placement_tree_cache_total", "hit"] >= 2
 
 
