@@ -79,7 +79,7 @@ def _unstorable(seen):
 def _malformed_name(seen):
     ends_in_newline = seen.ours.status in (400, 404) and _sent(seen, r'\\n"')
     is_junk = seen.ours.status == 400 and _sent(seen, r'-{36}|"name": ""')
-    return ends_in_newline or is_junk or _we_refuse(seen, r"is not a resource class|Expected `object`.*inventories\[")
+    return ends_in_newline or is_junk or _we_refuse(seen, r"is not a resource class|Expected `object`.*inventories\.")
 
 
 @_reason("Media types")

@@ -8,6 +8,7 @@ from placement.db.admin.transfer.connections import DatabaseFailed
 from placement.db.admin.transfer.notices import Notice
 from placement.objects.errors import BadSetup
 from tests.support.client import succeeded, uuid_of
+from tests.support.databases import execute
 from tests.transfer.legacy import Legacy, export_from, rows_of, table_names, writing_once
 
 
@@ -59,7 +60,9 @@ def test_a_ratio_is_named_where_it_is_rounded(sqlite_url, sqlite_client, databas
 @pytest.mark.parametrize("name", ["HOST", "\N{BUTTERFLY}"])
 def test_a_name_that_upstreams_table_cannot_hold_is_named(sqlite_url, sqlite_client, database_url, name):
     sqlite_client.provider("host")
-    sqlite_client.provider(name)
+    sqlite_client.provider("other")
+    # The API refuses a new twin, but one may have been imported.
+    execute(sqlite_url, "UPDATE providers SET name = :name WHERE name = 'other'", name=name)
     with pytest.raises(DatabaseFailed, match=f"cannot hold '{name}'"):
         export_from(sqlite_url, Legacy(database_url).url)
     assert rows_of(database_url, upstream.providers) == rows_of(database_url, upstream.traits) == []
