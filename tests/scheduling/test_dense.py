@@ -182,7 +182,18 @@ class TestOnALargeFleet:
         fill_a_host_with(api, 3, count=2, name="more")
         assert best(api, "resources=VCPU:2") == "five"
 
-    def test_or_until_it_is_old(self, api, fours, monkeypatch):
+    def test_a_class_that_few_hosts_have_counts_only_when_it_is_new(self, api, fours):
+        for number in range(10):
+            api.provider(f"idle {number}")
+        api.provider("gpu host", {"VGPU": 4})
+        assert best(api, "resources=VGPU:1") == "gpu host"
+        before = scores(api, "resources=VCPU:2")
+        assert best(api, "resources=VCPU:2") == "five"
+        for _ in range(3):
+            api.place("resources=VGPU:1", order="dense")
+        assert scores(api, "resources=VCPU:2") == before
+
+    def test_an_old_mix_is_learned_again(self, api, fours, monkeypatch):
         monkeypatch.setattr(learning, "_MOST_SECONDS", 0)
         assert best(api, "resources=VCPU:2") == "five"
 

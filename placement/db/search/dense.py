@@ -15,7 +15,7 @@ from placement.db.bulk import listed, numbers_in
 from placement.db.search.columns import Stale, among
 from placement.db.search.fleet import Fleet
 from placement.db.search.totals import totals_of
-from placement.db.tables import allocations, consumers, inventories, provider_traits
+from placement.db.tables import allocations, consumers, inventories, provider_traits, providers
 from placement.objects.arrays import Floats, Ints
 from placement.objects.names import POOL_TRAIT
 from placement.objects.scheduling.dense import INVENTORY_BYTES, NO_INVENTORIES, Dense
@@ -30,6 +30,7 @@ _MOST_SECONDS = 300
 _MOST_DRIFT = 0.1
 # except on a fleet with so few hosts and consumers together that learning costs next to nothing.
 _SMALL_FLEET = 200
+_RARE = 0.9  # the share of hosts that lack a class
 _ROOTS_IN_A_TEXT = 512  # so that it stays short enough for MariaDB
 
 _FREE = sa.case((inventories.c.capacity > inventories.c.used, inventories.c.capacity - inventories.c.used), else_=0)
@@ -82,10 +83,13 @@ def _is_outdated(lesson: _Lesson, fleet: Fleet, classes: Sequence[str]) -> bool:
         return False
     if lesson.is_small or time.monotonic() - lesson.learned_at > _MOST_SECONDS:
         return True
-    sums = totals_of(fleet, classes).sum(axis=2)
-    now = np.stack([sums[:, CAPACITY], sums[:, CAPACITY] - sums[:, FREE]], axis=1)
-    then = np.array([lesson.totals.get(name, np.zeros(2)) for name in classes])
-    return bool((abs(now - then) > _MOST_DRIFT * then).any())
+    for name, sums in zip(classes, totals_of(fleet, classes).sum(axis=2), strict=True):
+        # A single claim can move a rare class a long way.
+        is_watched = name not in lesson.totals or lesson.mix.rarities.get(code_of(name), 1) < _RARE
+        now, then = np.array([sums[CAPACITY], sums[CAPACITY] - sums[FREE]]), lesson.totals.get(name, 0)
+        if is_watched and (abs(now - then) > _MOST_DRIFT * then).any():
+            return True
+    return False
 
 
 def _learn(fleet: Fleet) -> _Lesson:
@@ -108,8 +112,8 @@ def _learn(fleet: Fleet) -> _Lesson:
 def _read_states(stale: Stale) -> NDArray[Any]:
     by_class = [(code_of(name), numbers_in([text], width=3)) for name, text in stale.rows(_stocks(stale.is_all))]
     stocks = np.hstack([np.zeros((4, 0), np.int64), *(np.insert(rows, 2, code, axis=0) for code, rows in by_class)])
-    roots, providers, codes, free = stocks[:, np.lexsort(stocks[2::-1])]
-    packed = np.stack([np.diff(providers, prepend=-1) != 0, codes, free], axis=1).tobytes()
+    roots, givers, codes, free = stocks[:, np.lexsort(stocks[2::-1])]
+    packed = np.stack([np.diff(givers, prepend=-1) != 0, codes, free], axis=1).tobytes()
     starts = np.append(roots.searchsorted(stale.roots), len(roots)) * INVENTORY_BYTES
     return np.array([packed[start:end] or NO_INVENTORIES for start, end in pairwise(starts.tolist())], object)
 
@@ -117,5 +121,9 @@ def _read_states(stale: Stale) -> NDArray[Any]:
 @lru_cache(maxsize=2)
 def _stocks(is_all: bool) -> sa.Executable:
     name, root, provider = inventories.c["resource_class", "root_id", "provider_id"]
-    statement = sa.select(name, listed(root, provider, _FREE)).where(among(root, is_all))
-    return statement.group_by(name, *([root // _ROOTS_IN_A_TEXT] if is_all else []))
+    statement = sa.select(name, listed(root, provider, _FREE))
+    if is_all:
+        return statement.group_by(name, root // _ROOTS_IN_A_TEXT)
+    # No index of inventories begins with the root.
+    members = sa.select(providers.c.id).where(among(providers.c.root_id, is_all))
+    return statement.where(provider.in_(members)).group_by(name)
