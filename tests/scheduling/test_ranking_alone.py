@@ -56,6 +56,7 @@ def offers_on(seed, hosts, with_pools):
         Sharing(np.arange(POOLS), trees[:POOLS], pools, sets, links) if with_pools else None,
         lambda positions: [trees[position] for position in positions],
         np.zeros(len(trees), bool),
+        read_dense=None,
     )
     return Offers(Matcher(REQUEST, Budget(1_000_000)), stored, StoredNeighbours(roots), Pending())
 

@@ -21,6 +21,8 @@ from placement.objects.scheduling.within_host import WithinHost
 from placement.objects.search.candidates import NEUTRAL, Candidate, Offer, Standing
 from placement.objects.search.hosts import ALL, ROOM, Where
 
+_LOWEST = np.finfo(float).min  # for a host that must be asked although the columns give it no score
+
 
 def rank_of(candidate: Candidate) -> tuple[Any, ...]:
     """Higher is better."""
@@ -38,6 +40,7 @@ class Ranking:
         self._scorer = Scorer(offers.hosts, weights, context)
         self._within_host = WithinHost(offers.matcher, self._scorer, salt, prefers=not is_rough)
         self._is_rough = is_rough
+        self._changes_seen = len(offers.pending.changed_roots)
         self._groups = offers.matcher.demand.request.groups
         self._has_empty_group = not all(group.resources for group in self._groups)
         self._finds_pools = self._who_finds_pools()
@@ -84,6 +87,9 @@ class Ranking:
 
     def catch_up(self) -> None:
         """Take in the use that has become pending. Only the hosts that it bears on are looked at again."""
+        if self._changes_seen == (changes := len(self.offers.pending.changed_roots)):
+            return
+        self._changes_seen = changes
         (used, linked), crowded = self._hosts.catch_up(), self._neighbours.catch_up()
         self._scorer.draw_again(used)
         affected = np.concatenate([linked, crowded])
@@ -119,7 +125,7 @@ class Ranking:
             gives = (hosts.totals[:, ROOM, where] >= np.array(hosts.smallest)[:, None]).any(axis=0)
             possible &= self._finds_pools[where] | (gives & ~self._neighbours.barred(where))
             takes_one_thing = len(hosts.amounts) == len(self._groups) == 1
-            scores = np.nan_to_num(self._scorer.bounds(where, without_pools=takes_one_thing))
+            scores = np.fmax(self._scorer.bounds(where, without_pools=takes_one_thing), _LOWEST)
         scores[~possible] = OUT
         return scores
 
@@ -157,11 +163,13 @@ class Ranking:
         if self._is_solved[position]:
             return self._best[position]
         try:
-            if bound is None or self._hosts.sharing or self._scorer.weighers:
+            best = None
+            if not self._within_host.scores_alike(offer):
                 best = self._weigh(offer, standing)
-            else:  # every candidate of the host scores just its bound
-                solution = self._within_host.preferred(offer, offer.solutions)
-                best = Candidate(offer, solution, bound, standing) if solution else None
+            elif solution := self._within_host.preferred(offer, offer.solutions):
+                best = Candidate(offer, solution, bound, standing)
+                if bound is None or offer.pools.providers:  # a bound may count on a pool that cannot be used
+                    best.score = self._scorer.score(best)
         except SearchTooHard:
             if self._is_rough:
                 return None

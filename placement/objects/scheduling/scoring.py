@@ -39,7 +39,7 @@ class Scorer:
         with np.errstate(divide="ignore", invalid="ignore"):
             for number, totals in enumerate(hosts.totals if self._by_totals else ()):
                 best = self._of_class(number, totals[FREE, where], totals[CAPACITY, where])
-                if hosts.sharing and not without_pools:
+                if hosts.sharing and self.classes[number] in hosts.sharing.classes and not without_pools:
                     own = np.where(totals[ROOM, where] >= hosts.smallest[number], best, -np.inf)
                     best = np.maximum(own, self._best_pools(number)[hosts.sharing.set_of_root[where]])
                 bounds += best

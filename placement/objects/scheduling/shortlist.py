@@ -42,6 +42,8 @@ class Shortlist:
         if limit and not ordering.is_named:
             self._salt = context.random.getrandbits(32) if ordering.shuffle else 0
         self._pools_given: set[Hashable] = set()
+        demand = offers.matcher.demand
+        self._swaps = demand.request.rearrangements and any(len(bundle.suffixes) > 1 for bundle in demand.bundles)
 
     def streams(self) -> Iterator[Stream]:
         ordering, limit = self._ordering, self._limit
@@ -99,7 +101,7 @@ class Shortlist:
 
     def _led_by(self, best: Candidate) -> Stream:
         yield best
-        if best.solution.names_host:
+        if best.solution.names_host and (self._swaps or not best.offer.solutions.only):
             identity = best.identity
             yield from (candidate for candidate in self._stream(best.offer) if candidate.identity != identity)
 
@@ -111,7 +113,7 @@ class Shortlist:
 
     def _candidates(self, offer: Offer) -> Stream:
         solutions = offer.solutions
-        if solutions.only and not solutions.demand.request.rearrangements:
+        if solutions.only and not self._swaps:
             yield Candidate(offer, solutions.only)
             return
         for solution in solutions if self._salt is None else solutions.varied(turn_of(offer, self._salt)):

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate, chain, islice
 from operator import attrgetter, or_
 from typing import Any
@@ -36,6 +36,18 @@ class WithinHost:
         # Of several orders that are added together, the weightiest chooses within a host.
         self._dense = scorer.dense if prefers and scorer.density >= abs(scorer.leaning) else None
         self._resources = [bundle.group.resources for bundle in matcher.demand.bundles]
+        self._bundles_by_class = [
+            [number for number, resources in enumerate(self._resources) if name in dict(resources)]
+            for name in scorer.classes
+        ]
+        self._known_sources: dict[Solutions, list[list[int]]] = {}
+
+    def scores_alike(self, offer: Offer) -> bool:
+        """Whether all its candidates have one score, and run on the host. Most hosts' do."""
+        if self._scorer.weighers or not (pools := offer.solutions.puzzle.pools):
+            return not self._scorer.weighers
+        sources = self._sources(offer.solutions)
+        return max(map(len, sources)) == 1 and any(masks and masks[0] & ~pools for masks in sources)
 
     def preferred(self, offer: Offer, solutions: Solutions) -> Solution | None:
         """Each group in turn takes the emptiest, the fullest or the densest provider that lets the rest fit."""
@@ -87,15 +99,21 @@ class WithinHost:
         for score, rungs in _best_sums_first(ladders):
             yield score, self._matcher.confined(offer.solutions, dict(zip(classes, rungs, strict=True)))
 
+    def _sources(self, solutions: Solutions) -> list[list[int]]:
+        """For each class, a mask for each source that could give it: the host's own providers, and each pool."""
+        if solutions not in self._known_sources:
+            pools, sources = solutions.puzzle.pools, []
+            for bundles in self._bundles_by_class:
+                givers = reduce(or_, [solutions.puzzle.options[number] for number in bundles])
+                sources.append(list(filter(None, [givers & ~pools, *(1 << pool for pool in members(givers & pools))])))
+            self._known_sources[solutions] = sources
+        return self._known_sources[solutions]
+
     def _ladder(self, number: int, offer: Offer) -> list[tuple[float, int]]:
         """A class's scores from the best down, each with the mask of the providers that may give it."""
-        name, puzzle = self._scorer.classes[number], offer.solutions.puzzle
-        givers = groups = 0
-        for bundle, options in zip(self._matcher.demand.bundles, puzzle.options, strict=True):
-            if name in dict(bundle.group.resources):
-                givers, groups = givers | options, groups + len(bundle.suffixes)
+        groups = sum(len(self._matcher.demand.bundles[bundle].suffixes) for bundle in self._bundles_by_class[number])
         by_score: dict[float, int] = {}
-        for source in filter(None, [givers & ~puzzle.pools, *(1 << pool for pool in members(givers & puzzle.pools))]):
+        for source in self._sources(offer.solutions)[number]:
             score = self._scorer.of_source(number, offer, source.bit_length() - 1)
             by_score[score] = by_score.get(score, 0) | source
         scores = sorted(by_score, reverse=True)

@@ -53,16 +53,11 @@ class Hosts:
     def positions_of(self, roots: Iterable[int]) -> Ints:
         return self.roots.searchsorted(np.fromiter(roots, np.int64))
 
-    def has_own_room(self, number: int, where: Where) -> Flags:
+    def _has_own_room(self, number: int, name: str, where: Where) -> Flags:
         """For all that is asked of the class with this number."""
-        totals, amount = self.totals[number], list(self.amounts.values())[number]
+        totals, amount = self.totals[number], self.amounts[name]
         has_room: Flags = totals[ROOM, where] >= self._largest[number]
         return has_room if amount == self._largest[number] else has_room & (totals[FREE, where] >= amount)
-
-    def has_pool_with_room(self, number: int, where: Where) -> Flags:
-        assert self.sharing
-        by_set: Flags = self.sharing.highest_in_each_set(self.pool_totals[number, ROOM] >= self.smallest[number], False)
-        return by_set[self.sharing.set_of_root[where]]
 
     def is_linked(self, where: Where) -> Flags:
         """Whether a host can draw on some pool, its own included."""
@@ -74,9 +69,12 @@ class Hosts:
     def may_fit(self, where: Where = ALL) -> Flags:
         """A host that fails this has no candidate."""
         may_fit = self.stored.passing[where].copy()
-        for number in range(len(self.amounts)):
-            has_room = self.has_own_room(number, where)
-            may_fit &= has_room | self.has_pool_with_room(number, where) if self.sharing else has_room
+        for number, name in enumerate(self.amounts):
+            has_room = self._has_own_room(number, name, where)
+            if self.sharing and name in self.sharing.classes:
+                by_set = self.sharing.highest_in_each_set(self.pool_totals[number, ROOM], 0) >= self.smallest[number]
+                has_room |= by_set[self.sharing.set_of_root[where]]
+            may_fit &= has_room
         return may_fit
 
     def read(self, positions: Ints) -> None:

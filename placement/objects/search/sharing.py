@@ -33,4 +33,4 @@ class Sharing:
         self.is_useful = np.array([bool(members) for members in self.sets])
 
     def highest_in_each_set(self, by_pool: NDArray[Any], if_empty: Any) -> NDArray[Any]:
-        return np.maximum.reduceat(np.append(by_pool, if_empty)[self._members], self._starts)
+        return np.maximum.reduceat(np.concatenate((by_pool, (if_empty,)))[self._members], self._starts)
