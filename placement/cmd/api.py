@@ -18,7 +18,10 @@ repeated and is /etc/placement/placement.conf by default, --config-dir DIR, --de
 
 
 def _parse_arguments() -> tuple[argparse.Namespace, list[str]]:
-    """This command's own arguments, and oslo.config's. Were --local one of oslo's, a file could turn it on."""
+    """Parse this command's own arguments, and return the rest for oslo.config.
+
+    They are not oslo.config options, because then a line in a file could turn on --local, which has no authentication.
+    """
     parser = argparse.ArgumentParser(
         prog="placement-api", description="Serve the Butterfly Placement API.", epilog=_OSLO_HELP, allow_abbrev=False
     )

@@ -1,4 +1,4 @@
-"""placement-manage db import, export and fingerprint. Each imports what it needs, so other commands start quickly."""
+"""placement-manage db import, export and fingerprint. Their imports are late, so that other commands start quickly."""
 
 import time
 from collections import Counter

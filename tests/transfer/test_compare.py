@@ -104,6 +104,7 @@ def test_a_true_copy_differs_only_on_purpose(compare, upstream, ours):
         if finding["microversion"] == "1.36"
     }
     assert logged == DELIBERATE
+    assert report["replayed"] > len(DELIBERATE)
     assert report["routes"]["/resource_providers/*/inventories"]["requests"] == 10
     assert report["routes"]["/allocations/*"]["old_median_ms"] > 0
 

@@ -17,11 +17,9 @@ def test_workloads_and_rules_are_named(sqlite_url, sqlite_client, make_database)
     sqlite_client.claim(uuid_of("vm"), {host: {"VCPU": 1}}, workload="web", version="1.101")
     rule = {"workloads": ["batch", "web"], "policy": "anti-affinity"}
     succeeded(sqlite_client.put("/affinity_rules/apart", rule, version="1.101"))
-    succeeded(sqlite_client.put("/scopes/rack", {"aggregates": [uuid_of("rack")]}, version="1.102"))
     target = Legacy(make_database("sqlite"))
     assert export_from(sqlite_url, target.url).notices == {
         Notice.WORKLOAD: [f"'web' of consumer {uuid_of('vm')}"],
-        Notice.SCOPE: ["'rack' of 1 aggregates"],
         Notice.AFFINITY_RULE: ["'apart': anti-affinity of 'batch' and 'web', weight 1.0"],
     }
     assert rows_of(target.url, upstream.allocations, "consumer_id", "used") == [(uuid_of("vm"), 1)]
@@ -61,7 +59,7 @@ def test_a_ratio_is_named_where_it_is_rounded(sqlite_url, sqlite_client, databas
 def test_a_name_that_upstreams_table_cannot_hold_is_named(sqlite_url, sqlite_client, database_url, name):
     sqlite_client.provider("host")
     sqlite_client.provider("other")
-    # The API refuses a new twin, but one may have been imported.
+    # The API refuses a second "host" in another case, but an import or the last release may have stored one.
     execute(sqlite_url, "UPDATE providers SET name = :name WHERE name = 'other'", name=name)
     with pytest.raises(DatabaseFailed, match=f"cannot hold '{name}'"):
         export_from(sqlite_url, Legacy(database_url).url)

@@ -1,4 +1,4 @@
-"""keystonemiddleware, set up to give up on a Keystone that hangs."""
+"""Checking tokens with keystonemiddleware, which is made to answer 503 if Keystone hangs."""
 
 import logging
 from typing import Any

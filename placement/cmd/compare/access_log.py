@@ -10,7 +10,7 @@ from placement.cmd.compare.exchange import Read
 from placement.objects.errors import BadInput
 
 # All three write GET and then the path. Only Placement's own log goes on to give the microversion.
-_GET = re.compile(r'\bGET (/[^\s"\\]*)(?:\\?" status: .*? microversion: 1\.(\d\d?)\b)?')
+_GET = re.compile(r'\bGET\s+(/[^\s"\\]*)(?:\\?"\s+status:.*?microversion:\s+1\.(\d\d?)\b)?')
 _OURS = re.compile(r"/|/(resource_providers|resource_classes|traits|allocations|allocation_candidates|usages)(/.*)?")
 
 

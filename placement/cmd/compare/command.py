@@ -4,7 +4,6 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from more_itertools import consume
 from oslo_config import cfg
 
 from placement.cmd.command import add_command
@@ -47,7 +46,7 @@ def compare(conf: cfg.ConfigOpts, arguments: Any) -> int:
         survey = Survey(Side(old_url), Side(new_url), threads, bar, most_candidates)
         logged = dict.fromkeys(read for log in arguments.access_log for read in reads_in(log, old_url, survey.minor))
         survey.read_everything()
-        consume(survey.compare("Logged requests", list(logged)))
+        survey.replay(list(logged))
     report = survey.report()
     terminal.show(report, draw, arguments.json)
     return _UNEXPLAINED if report.unexplained else 0

@@ -14,7 +14,7 @@ def draw(report: Report) -> None:
     for route, row in report.routes.items():
         figures = (row.old_median_ms, row.new_median_ms, row.old_slowest_ms, row.new_slowest_ms)
         times.add_row(drawing.text(route), f"{row.requests:,}", *(f"{figure:,.1f}" for figure in figures))
-    parts: list[RenderableType] = [times]
+    parts: list[RenderableType] = [times, f"Of these requests, {report.replayed:,} came from access logs."]
     for reason, found in report.deliberate.items():
         parts += ["", drawing.text(f'Deliberate, see "{reason}" in the manual: {len(found):,}, such as', "bold")]
         parts += _lines(found[0])

@@ -8,7 +8,7 @@ from time import perf_counter
 from urllib.parse import urlencode
 
 from keystoneauth1.exceptions import ConnectionError as NoConnection
-from more_itertools import chunked, consume
+from more_itertools import chunked, consume, ilen
 from msgspec import Struct
 
 from placement.cmd import cloud
@@ -40,6 +40,7 @@ class Route(Struct):
 
 class Report(Struct):
     routes: dict[str, Route]
+    replayed: int  # how many of the requests came from logs
     deliberate: dict[str, list[Finding]]  # by reason
     unexplained: list[Finding]
 
@@ -87,6 +88,7 @@ class Survey:
         self._old, self._new, self._threads, self._bar, self._most_candidates = old, new, threads, bar, most_candidates
         self.minor = min(_NEWEST_SHARED_MINOR, old.newest_minor(), new.newest_minor())
         self._fleet = Fleet([])
+        self._replayed = 0
         self._seconds: dict[str, list[tuple[float, float]]] = defaultdict(list)
         self._findings: dict[str | None, list[Finding]] = defaultdict(list)
 
@@ -98,13 +100,13 @@ class Survey:
         self._record(listed)
         providers, consumers = self._fleet.providers, set()
         targets = [f"/resource_providers/{uuid}/{part}" for uuid in providers for part in _PARTS]
-        for seen in self.compare("Providers", self._reads(targets)):
+        for seen in self._compare("Providers", self._reads(targets)):
             *_, uuid, part = seen.read.target.split("/")
             if part == "allocations":
                 consumers.update(seen.old.json.get(part, ()))
             elif part in seen.old.json:
                 setattr(providers[uuid], part, seen.old.json[part])
-        held = self.compare("Consumers", self._reads(f"/allocations/{uuid}" for uuid in consumers))
+        held = self._compare("Consumers", self._reads(f"/allocations/{uuid}" for uuid in consumers))
         projects = {seen.old.json.get("project_id") for seen in held} - {None}
         usages = [f"/usages?{urlencode({'project_id': project})}" for project in projects]
 
@@ -113,9 +115,13 @@ class Survey:
             targets += [f"/resource_providers?member_of={uuid}" for uuid in provider.aggregates]
             targets += [f"{SEARCH}?limit=1000&resources={name}:1" for name in provider.inventories]
         # On PostgreSQL, upstream can give a project's usages only in the older form.
-        consume(self.compare("Totals", self._reads(targets) + [Read(one, _UNTYPED_USAGES_MINOR) for one in usages]))
+        consume(self._compare("Totals", self._reads(targets) + [Read(one, _UNTYPED_USAGES_MINOR) for one in usages]))
 
-    def compare(self, stage: str, reads: list[Read]) -> Iterator[Exchange]:
+    def replay(self, reads: list[Read]) -> None:
+        """Call it after read_everything, which gathers the fleet against which candidates are tested."""
+        self._replayed += ilen(self._compare("Logged requests", reads))
+
+    def _compare(self, stage: str, reads: list[Read]) -> Iterator[Exchange]:
         self._bar.restart(stage, len(reads))
         for some in chunked(reads, 32):  # so that large answers do not pile up in memory
             for seen in self._threads.map(lambda read: Exchange(read, self._old.get(read), self._new.get(read)), some):
@@ -129,7 +135,7 @@ class Survey:
             sides = list(zip(*pairs, strict=True))
             routes[route] = Route(len(pairs), *(round(1000 * how(side), 1) for how in (median, max) for side in sides))
         deliberate = {reason: found for reason, found in self._findings.items() if reason}
-        return Report(routes, deliberate, self._findings[None])
+        return Report(routes, self._replayed, deliberate, self._findings[None])
 
     def _reads(self, targets: Iterable[str]) -> list[Read]:
         return [Read(target, self.minor) for target in sorted(set(targets))]

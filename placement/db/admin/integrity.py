@@ -1,4 +1,4 @@
-"""Checking what the schema's constraints cannot, and rebuilding derived values."""
+"""`db check`: finding faults that the schema's constraints cannot prevent, and mending derived values."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -36,16 +36,16 @@ _HOLDS_NOTHING = ~sa.exists().where(allocations.c.consumer_uuid == consumers.c.u
 class Fault(NamedTuple):
     subject: str
     problem: str
-    remedy: sa.Executable | None = None  # None: the right value cannot be derived
+    remedy: sa.Executable | None = None  # None if the right value cannot be worked out from other rows
 
 
 def check(database: Database) -> list[Fault]:
-    """The faults at one moment. It holds up no writer."""
+    """The faults in one snapshot of the database. It takes no locks, so the service can keep running."""
     return database.snapshot(_faults)
 
 
 def repair(database: Database) -> list[Fault]:
-    """Mend what can be derived, and return it. Every worker then reads every tree afresh."""
+    """Mend the faults that have a remedy, and return them. It also makes every worker drop its cached trees."""
     return database.write(_repair, {fault.subject for fault in check(database) if fault.remedy is not None})
 
 
@@ -55,7 +55,8 @@ def _repair(connection: sa.Connection, subjects: set[str]) -> list[Fault]:
         connection.execute(fault.remedy)  # type: ignore[arg-type]
     revise_sections(connection, range(SECTIONS))
     lock_trees(connection, connection.scalars(sa.select(trees.c.root_id)).all())
-    # A tree planted since then is not locked and may look half made, so only what a snapshot saw is mended.
+    # A host that is being created right now is not locked, and could look faulty when read across several
+    # statements. So only the faults that the earlier snapshot also found, `subjects`, are mended.
     for fault in _faults(connection) if subjects else ():
         if fault.remedy is not None and fault.subject in subjects:
             connection.execute(fault.remedy)
@@ -88,7 +89,7 @@ def _trees_in_wrong_sections(connection: sa.Connection) -> Iterator[Fault]:
     strays = sa.select(*providers.c["id", "uuid"]).join_from(trees, providers).where(trees.c.section != right)
     for key, uuid in connection.execute(strays).all():
         remedy = trees.update().where(trees.c.root_id == key).values(section=right)
-        yield Fault(f"section of provider {uuid}", "its id gives another", remedy)
+        yield Fault(f"section of provider {uuid}", "it is not the one that follows from its id", remedy)
 
 
 def _dangling_rows(connection: sa.Connection) -> Iterator[Fault]:
@@ -119,11 +120,11 @@ def _misplaced_providers(connection: sa.Connection) -> Iterator[Fault]:
             rerooting = providers.update().where(providers.c.id == key).values(root_id=root)
             yield Fault(f"root of provider {uuid}", f"its parents lead to another, {uuids[root]}", rerooting)
         if parent is None and revision is None:
-            planting = trees.insert().values(new_tree(key))
-            yield Fault(f"tree of provider {uuid}", "it is missing, though the provider is a root", planting)
+            adding = trees.insert().values(new_tree(key))
+            yield Fault(f"tree of provider {uuid}", "it is missing, though the provider is a root", adding)
         elif parent is not None and revision is not None:
-            felling = trees.delete().where(trees.c.root_id == key)
-            yield Fault(f"tree of provider {uuid}", "it exists, though the provider has a parent", felling)
+            removing = trees.delete().where(trees.c.root_id == key)
+            yield Fault(f"tree of provider {uuid}", "it exists, though the provider has a parent", removing)
 
 
 def _root_above(provider: int, parents: Mapping[int, int | None]) -> int | None:
@@ -140,7 +141,7 @@ def _stale_folded_names(connection: sa.Connection) -> Iterator[Fault]:
     rows: Any = connection.execute(sa.select(*providers.c["id", "uuid", "name", "folded_name"])).all()
     for key, uuid, name, folded in rows:
         if folded != name.casefold():
-            # As a twin, in case the edit made one.
+            # The edited name may differ from another only in case. Setting `twin` lets both be stored.
             remedy = providers.update().where(providers.c.id == key).values(folded_name=name.casefold(), twin=key)
             yield Fault(f"name of provider {uuid}", "it was edited, and cannot be looked up", remedy)
 

@@ -20,7 +20,7 @@ from placement.objects.errors import BadSetup, Unavailable
 
 _UPSTREAM_TABLE = "placement_aggregates"
 _LOCK_KEY = 8778
-_ALEMBIC = threading.Lock()  # it keeps its state in module globals
+_ALEMBIC = threading.Lock()  # Alembic keeps its state in module globals, so threads must take turns
 
 
 class SchemaBehind(Unavailable):
@@ -36,7 +36,7 @@ def upgrade(database: Database) -> None:
 def upgrade_tables(database: Database) -> None:
     database.read(_refuse_upstream)
     if database.engine.dialect.name == "sqlite":
-        # Stored in the file. It lets searches run while another worker writes.
+        # This mode lets searches run while another worker writes. The file remembers it.
         database.read(sa.Connection.exec_driver_sql, "PRAGMA journal_mode = WAL")
     with _ALEMBIC:
         if version(database) != _revisions()[0]:
@@ -70,7 +70,7 @@ def require_current(database: Database) -> None:
 
 
 def require_upgradable(connection: sa.Connection) -> None:
-    """What PostgreSQL can tell without a write."""
+    """Refuse a PostgreSQL user who could not migrate the schema. It writes nothing, so a dry run can ask too."""
     may_create = sa.select(sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE"))
     is_postgresql = connection.dialect.name == "postgresql"
     if is_postgresql and _version(connection) != _revisions()[0] and not connection.scalar(may_create):

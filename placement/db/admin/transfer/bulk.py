@@ -64,7 +64,7 @@ def insert_while_reading(connection: sa.Connection, remaining: Iterator[Batch]) 
 
 @contextmanager
 def loading(connection: sa.Connection, tables: Sequence[sa.Table]) -> Iterator[None]:
-    """Ready a transaction for many rows that bring their own ids."""
+    """Set a transaction up to insert many rows whose ids are given, and not generated."""
     if connection.dialect.name == "postgresql":
         with _foreign_keys_checked_last(connection, tables):
             yield
@@ -80,7 +80,10 @@ def loading(connection: sa.Connection, tables: Sequence[sa.Table]) -> Iterator[N
 
 @contextmanager
 def _foreign_keys_checked_last(connection: sa.Connection, tables: Sequence[sa.Table]) -> Iterator[None]:
-    """PostgreSQL checks a new key in one join, but a standing key row by row. A rollback restores them."""
+    """Drop the foreign keys, and add them again after the load. A rollback restores them too.
+
+    PostgreSQL checks a newly added key in one join, which is much faster than checking each row as it is inserted.
+    """
     keys = connection.execute(_FOREIGN_KEYS, {"tables": [table.name for table in tables]}).all()
     for table, name, _ in keys:
         connection.exec_driver_sql(f"ALTER TABLE {table} DROP CONSTRAINT {name}")

@@ -32,7 +32,7 @@ class CopyDiffers(PlacementError):
 
 
 def require_empty(target: sa.Connection, records: Iterable[sa.Table], names: Iterable[sa.Table]) -> None:
-    """Standard names do not count: a new database has them."""
+    """The tables in `names` may hold standard traits or classes, since even a new database has those."""
     counts = {table.name: bulk.count(target, table) for table in records}
     for table in names:
         is_custom = table.c.name.startswith(CUSTOM_PREFIX, autoescape=True)

@@ -1,4 +1,4 @@
-"""The two ends of a transfer. Unlike a request's, their transactions stream and are never tried again."""
+"""Connections for an import or export. Unlike a request's, their transactions stream rows and are never retried."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,7 +70,7 @@ def _begin(connection: sa.Connection, read_only: bool) -> None:
 
 
 def _lift_timeouts(connection: sa.Connection) -> None:
-    """On a large fleet, each end waits minutes for the other."""
+    """On a large fleet, one database sits idle for minutes while the other works, and must not hang up."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
     elif connection.dialect.name == "mysql":

@@ -19,7 +19,7 @@ from placement.objects.claims import Owner
 
 
 def _holdings() -> sa.Executable:
-    """A row for each spelling of a UUID that holds allocations. Those of one UUID come together."""
+    """Each consumer with its allocations. If upstream has one UUID in several spellings, their rows are adjacent."""
     allocation, consumer = upstream.allocations.c, upstream.consumers.c
     amounts = listed(*allocation["resource_provider_id", "resource_class_id", "used"])
     held = (
@@ -72,7 +72,7 @@ class Consumers:
     def _read_names(self, kind: str, name: Any, reference: sa.Column[int]) -> dict[int, str]:
         in_use = set(self._source.scalars(sa.select(reference).distinct()))
         rows = self._source.execute(sa.select(name.table.c.id, name)).all()
-        # Upstream never forgets one, so an old cloud has thousands: they share a line.
+        # Upstream never deletes a project or user, so an old cloud has thousands unused. They get one notice.
         if unused := [repr(text) for name_id, text in rows if name_id not in in_use]:
             self._tidier.note(Notice.UNUSED_RECORD, f"{kind} {', '.join(unused)}")
         return {name_id: self._tidier.text(kind, text) for name_id, text in rows if name_id in in_use}
@@ -83,7 +83,7 @@ class Consumers:
             self._tidier.surplus[tables.consumers] -= len(records)
             if allocations := self._allocations(uuid, rows):
                 self._tidier.surplus[tables.consumers] += 1
-                # Of two spellings the higher generation stands, since a generation must never go back.
+                # If two spellings were merged, keep the record with the higher generation: a generation must never fall.
                 latest = max(records.values(), key=lambda row: (row.generation, row.id), default=rows[0])
                 consumer = self._consumer(uuid, latest)
                 owner = {"project_id": consumer["project_id"], "user_id": consumer["user_id"]}

@@ -2,8 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import count, groupby
-from operator import itemgetter
+from itertools import count
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +16,7 @@ from placement.db.admin.transfer.fingerprints import Fingerprint
 from placement.db.admin.transfer.notices import Notice, Outcome, Report
 from placement.db.admin.transfer.providers import parents_first
 from placement.db.connection.database import Database
+from placement.db.records import scopes
 from placement.objects.inventory import InventorySpec
 from placement.objects.names import CUSTOM_PREFIX, STANDARD_CLASSES
 
@@ -173,6 +173,7 @@ def _insert(target: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
     if target.dialect.name != "mysql" or table not in _FREE_TEXT:
         bulk.insert(target, table, rows)
         return
+    # If the batch fails, its rows are tried one at a time, to name the one that is at fault.
     target.exec_driver_sql("SAVEPOINT batch")
     try:
         bulk.insert(target, table, rows)
@@ -202,14 +203,8 @@ def _note_what_has_no_place(source: sa.Connection, report: Report) -> None:
         limits = f", in scope {rule.scope!r}" if rule.scope else ""
         limits += f", at most {rule.max_together} together" if rule.max_together > 1 else ""
         report.note(Notice.AFFINITY_RULE, f"{rule.name!r}: {rule.policy} of {between}, weight {rule.weight}{limits}")
-    scopes, members = tables.scopes.c, tables.scope_aggregates.c
-    listing = (
-        sa.select(scopes.name, members.aggregate)
-        .outerjoin(tables.scope_aggregates)
-        .order_by(scopes.name, members.aggregate)
-    )
-    for name, rows in groupby(source.execute(listing).all(), itemgetter(0)):
-        report.note(Notice.SCOPE, f"{name!r}: {', '.join(row.aggregate or 'no aggregates' for row in rows)}")
+    for name, aggregates in scopes.read_all(source).items():
+        report.note(Notice.SCOPE, f"{name!r}: {', '.join(aggregates)}")
     for uuid_column in (tables.consumers.c.uuid, tables.kept_workloads.c.consumer_uuid):
         label = uuid_column.table.c.workload
         for uuid, workload in bulk.stream(source, sa.select(uuid_column, label).where(label.is_not(None))):

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from placement.db import tables
 from placement.db.admin.transfer import connections, upstream
 
-# The two that are left out hold only random revisions, which a write that changes no value may replace.
+# `trees` and `sections` are left out. They hold only random revisions, which change even when no value does.
 OURS = [table for table in tables.metadata.sorted_tables if table not in (tables.trees, tables.sections)]
 UPSTREAMS = upstream.metadata.sorted_tables
 

@@ -1,4 +1,4 @@
-"""Upstream's providers as sound trees, each provider with a UUID and a name of its own."""
+"""Reading upstream's providers, and mending broken trees, clashing UUIDs and missing names."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -63,7 +63,7 @@ def read_providers(source: sa.Connection, tidier: Tidier) -> dict[int, Provider]
 
 
 def parents_first(parents: dict[int, int | None]) -> dict[int, int | None]:
-    """The same links in that order, less those that lead nowhere or close a loop."""
+    """Reorder {child: parent} so that parents come first. A parent that is missing, or closes a loop, becomes None."""
     ordered: dict[int, int | None] = {}
     for start in parents:
         climbed: dict[int, int | None] = {}
@@ -79,7 +79,10 @@ def parents_first(parents: dict[int, int | None]) -> dict[int, int | None]:
 
 
 def _distinct_uuids(rows: Sequence[Any], tidier: Tidier) -> dict[int, str]:
-    """Two providers are never merged. The usual spelling keeps a shared UUID, or else the older provider."""
+    """If two providers have one UUID in different spellings, one gets a new UUID.
+
+    The one that keeps it is the one spelled in lower case with dashes or, if neither is, the older.
+    """
     taken = {row.uuid for row in rows}
     uuids = {}
     for row in rows:

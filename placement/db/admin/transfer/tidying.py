@@ -24,7 +24,7 @@ def identity(spelling: str) -> str:
 class Tidier:
     def __init__(self, report: Report) -> None:
         self.note = report.note
-        # How many more rows each of our tables should have than its counterpart.
+        # For each of our tables, the rows that were added less those that were left out. The count check allows for it.
         self.surplus: Counter[sa.Table] = Counter()
         self._now = tables.now()
 
