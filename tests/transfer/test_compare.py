@@ -30,7 +30,7 @@ ZONE, HOST = uuid_of("zone"), uuid_of("host 0")
 SEARCH = "/allocation_candidates?"
 DELIBERATE = {
     "/": "The newest version",
-    SEARCH + "resources=VCPU:1&limit=3": "Order and number",
+    SEARCH + "resources=VCPU:1&limit=1": "Order and number",
     SEARCH + "resources=VCPU:1&resources1=VCPU:1": "A class in two groups",
     SEARCH + "resources=DISK_GB:1&resources1=VCPU:1": "Pools",
     SEARCH + "resources=MEMORY_MB:1": "Capacity",
@@ -45,7 +45,7 @@ def upstream(tmp_path_factory):
     with Service(url, {"placement_database": {"sqlite_synchronous": False}}, venv=upstream_venv()) as service:
         client = service.client
         for number in range(4):
-            host = client.provider(f"host {number}", {"VCPU": 8}, aggregates=[ZONE])
+            host = client.provider(f"host {number}", {"VCPU": 8 + number}, aggregates=[ZONE])
             client.provider(f"cell {number}", {"VCPU": 4}, parent=host)
         client.provider("odd ratio", {"MEMORY_MB": {"total": 100, "allocation_ratio": 1.15}})
         pool = client.pool("pool", {"DISK_GB": 100}, [ZONE])

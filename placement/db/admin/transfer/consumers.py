@@ -83,7 +83,7 @@ class Consumers:
             self._tidier.surplus[tables.consumers] -= len(records)
             if allocations := self._allocations(uuid, rows):
                 self._tidier.surplus[tables.consumers] += 1
-                # If two spellings were merged, keep the record with the higher generation: a generation must never fall.
+                # Of two merged spellings, keep the record with the higher generation: a generation must never fall.
                 latest = max(records.values(), key=lambda row: (row.generation, row.id), default=rows[0])
                 consumer = self._consumer(uuid, latest)
                 owner = {"project_id": consumer["project_id"], "user_id": consumer["user_id"]}
