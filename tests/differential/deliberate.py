@@ -54,9 +54,10 @@ def _newest_version(seen):
     return seen.aspects["error max_version"] == ("1.102", "1.39")
 
 
-@_reason("Whole ratios", "body")
-def _ratio_as_it_was_sent(seen):
-    return _sent(seen, r'"allocation_ratio": \d+[,}]') and seen.ours.json == seen.theirs.json
+@_reason("Whole numbers", "body")
+def _number_as_it_was_sent(seen):
+    is_odd = _sent(seen, r'"allocation_ratio": \d+[,}]|"(total|reserved|m.._unit|step_size)": \d+\.0')
+    return is_odd and seen.ours.json == seen.theirs.json
 
 
 @_reason("Headers that upstream omits", "vary", "allow", "last-modified")
