@@ -257,6 +257,16 @@
 # Intended scope(s): project
 #"placement:placements:create": "rule:admin_or_service_api"
 
+# Count how many more such consumers would fit together.
+# GET  /headroom
+# Intended scope(s): project
+#"placement:headroom:show": "rule:admin_or_service_api"
+
+# Find other hosts for the consumers of some, without moving them.
+# POST  /drain_plans
+# Intended scope(s): project
+#"placement:drain_plans:create": "rule:admin_or_service_api"
+
 # List affinity rules.
 # GET  /affinity_rules
 # Intended scope(s): project

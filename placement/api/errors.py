@@ -91,6 +91,7 @@ class Error(Struct):
     max_version: str | UnsetType = UNSET
     explanation: Annotated[Explanation, since(Feature.SCHEDULING)] | UnsetType = UNSET
     fitted: Annotated[int, since(Feature.SCHEDULING, "How many of a batch would have fitted.")] | UnsetType = UNSET
+    exact: Annotated[bool, since(Feature.BATCH_GROUPS, "Whether no layout holds the whole batch.")] | UnsetType = UNSET
 
 
 class Errors(Struct):
@@ -123,7 +124,7 @@ def render(
     if isinstance(error, UnknownVersion):
         body.min_version, body.max_version = OLDEST.text, LATEST.text
     elif isinstance(error, NoValidHost):
-        body.explanation, body.fitted = error.explanation, error.fitted
+        body.explanation, body.fitted, body.exact = error.explanation, error.fitted, error.is_exact
     elif isinstance(error, HttpError):
         response.set_headers(error.headers)
     if status == 503:

@@ -15,6 +15,7 @@ from placement.api.handlers import (
     overview,
     placements,
     providers,
+    questions,
     resource_classes,
     root,
     scopes,
@@ -23,7 +24,9 @@ from placement.api.handlers import (
 )
 from placement.api.operation import Operation as Op
 from placement.api.queries import SEARCH_PARAMETERS
+from placement.api.questions import HEADROOM_PARAMETERS, DrainPlan
 from placement.api.versions import Feature
+from placement.services.headroom import Headroom
 
 _PROVIDER = "/resource_providers/{uuid}"
 _INVENTORIES = _PROVIDER + "/inventories"
@@ -123,6 +126,10 @@ _OPERATIONS = (
        Feature.CANDIDATES, SEARCH_PARAMETERS, answer=Candidates),
     Op("POST", "/placements", placements.create, "placement:placements:create",
        Feature.SCHEDULING, body=placements.PlacementRequest, answer=placements.Placements),
+    Op("GET", "/headroom", questions.headroom, "placement:headroom:show",
+       Feature.HEADROOM, HEADROOM_PARAMETERS, answer=Headroom),
+    Op("POST", "/drain_plans", questions.drain_plan, "placement:drain_plans:create",
+       Feature.DRAIN_PLANS, body=questions.DrainRequest, answer=DrainPlan),
 
     Op("GET", "/affinity_rules", affinity_rules.index, "placement:affinity_rules:list",
        Feature.WORKLOADS, answer=affinity_rules.AffinityRules),

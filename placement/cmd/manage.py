@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from placement.cmd import check, fleet, label, schema, transfer
+from placement.cmd import check, fleet, label, questions, schema, transfer
 from placement.cmd.command import add_group, run, run_subcommand
 from placement.cmd.compare import command as compare
 
@@ -14,6 +14,7 @@ def _add_commands(parsers: Any) -> None:
     check.add_commands(database)
     transfer.add_commands(database)
     fleet.add_commands(parsers)
+    questions.add_commands(parsers)
     label.add_commands(parsers)
     compare.add_commands(parsers)
 

@@ -2,10 +2,15 @@
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from random import Random
 
+import numpy as np
 import sqlalchemy as sa
+from more_itertools import flatten, map_reduce
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,30 +18,45 @@ from placement import metrics
 from placement.db.connection import patience
 from placement.db.connection.database import Database
 from placement.db.records import claims
+from placement.db.search.batches import flat_hosts
 from placement.db.search.filtering import roots_with_trait
 from placement.db.search.fleet import Fleet, FleetCache
 from placement.objects.claims import Claim, check_generation
-from placement.objects.errors import BadInput, ClaimRefused, Unavailable
+from placement.objects.errors import AffinityViolation, BadInput, ClaimRefused, Unavailable
 from placement.objects.explain.explanation import NoValidHost
-from placement.objects.explain.shortfall import with_shortfall
+from placement.objects.explain.shortfall import obstacles_after, with_shortfall
 from placement.objects.names import DISABLED_TRAIT
-from placement.objects.scheduling.choosing import Selection, choose
+from placement.objects.scheduling.choosing import Choice, Selection, Want, choose
+from placement.objects.scheduling.packing import Work
 from placement.objects.search.candidates import Candidate
 from placement.services.search import Query, Search
 
 _FREE_RACES = 3
 
 
-class Job(Struct, frozen=True):
+class Group(Struct, frozen=True):
+    """Like consumers."""
+
     query: Query
-    selection: Selection
     claims: Sequence[Claim]  # of new consumers, with no amounts yet
+    name: str = ""  # in messages, if the caller sent groups
+
+
+class Job(Struct, frozen=True):
+    groups: Sequence[Group]
+    selection: Selection
     dry_run: bool = False
 
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for group in self.groups for claim in group.claims]
 
-def place(database: Database, cache: FleetCache, job: Job, random: Random) -> list[Candidate]:
-    """A candidate for each claim. Choosing holds no lock, so it is done again if a rival takes a host."""
+
+def place(database: Database, cache: FleetCache, job: Job, random: Random) -> dict[str, Candidate]:
+    """A candidate for each consumer. Choosing holds no lock, so it is done again if a rival takes a host."""
     began = time.monotonic()
+    if job.dry_run:
+        job = database.snapshot(_with_kept_workloads, job)
     for is_free_race in itertools.cycle([*[True] * _FREE_RACES, False]):
         try:
             if not is_free_race:
@@ -45,18 +65,20 @@ def place(database: Database, cache: FleetCache, job: Job, random: Random) -> li
             if not job.dry_run:
                 database.write(_claim, job, chosen)
             return chosen
-        except ClaimRefused:
+        except ClaimRefused as refusal:
             metrics.RETRIES.labels("host_lost").inc()
+            if isinstance(refusal, AffinityViolation):
+                job = database.snapshot(_with_kept_workloads, job)
         if patience.seconds_left(began) <= 0:
             break
     raise Unavailable("Rival claims took the chosen hosts again and again. Nothing was placed.")
 
 
-def _place_unrivalled(database: Database, cache: FleetCache, job: Job, random: Random) -> list[Candidate]:
+def _place_unrivalled(database: Database, cache: FleetCache, job: Job, random: Random) -> dict[str, Candidate]:
     """So that a large batch is not outrun for ever by small claims."""
     reruns = itertools.count()
 
-    def while_writers_wait(connection: sa.Connection) -> list[Candidate]:
+    def while_writers_wait(connection: sa.Connection) -> dict[str, Candidate]:
         # On Galera any write through another node undoes this, so a free race has the better chance.
         if next(reruns):
             raise ClaimRefused("The writers did not wait.")
@@ -68,23 +90,71 @@ def _place_unrivalled(database: Database, cache: FleetCache, job: Job, random: R
     return database.write_alone(while_writers_wait)
 
 
-def _choose(connection: sa.Connection, cache: FleetCache, job: Job, random: Random) -> list[Candidate]:
-    fleet = Fleet(connection, cache)
-    search = Search(fleet, without_disabled_hosts(fleet, job.query), random)
+def _with_kept_workloads(connection: sa.Connection, job: Job) -> Job:
+    """A consumer that was released keeps its workload, whose rules then bind it. That is too rare to look up first."""
+    unnamed = [claim.consumer for group in job.groups if not group.query.workload for claim in group.claims]
+    kept = {uuid: membership.workload for uuid, membership in claims.read_with_kept(connection, unnamed)[1].items()}
+    groups = [
+        replace(group, query=replace(group.query, workload=workload or group.query.workload), claims=some)
+        for group in job.groups
+        for workload, some in map_reduce(group.claims, lambda claim: kept.get(claim.consumer)).items()
+    ]
+    return replace(job, groups=groups)
+
+
+def _choose(connection: sa.Connection, cache: FleetCache, job: Job, random: Random) -> dict[str, Candidate]:
+    fleet, searches, wants = Fleet(connection, cache), [], []
+    for group in job.groups:
+        with blaming(group.name):  # it may name a class or trait that does not exist
+            searches.append(search := Search(fleet, without_disabled_hosts(fleet, group.query), random))
+        wants.append(Want(len(group.claims), search.offers, search.query.ordering.weights, search.context))
+    choice = choose(wants, job.selection, partial(flat_hosts, fleet), Work())
+    chosen = list(flatten(choice.chosen))
     # The claim refuses a consumer that exists, so only a dry run and a refusal need to look.
-    wanted, offers = len(job.claims), search.offers.fork()
-    chosen = choose(offers, job.query.ordering.weights, search.context, job.selection, wanted)
-    if job.dry_run or len(chosen) < wanted:
+    if job.dry_run or len(chosen) < len(job.claims):
         existing = claims.read_holdings(connection, [claim.consumer for claim in job.claims]).consumers
         for claim in job.claims:
             check_generation(claim, existing.get(claim.consumer))
-    if len(chosen) < wanted:
-        explanation, cause = search.explain()
-        if not job.dry_run:
-            metrics.EMPTY_SEARCHES.labels(cause or "batch_size").inc()
-            metrics.REFUSED_CLAIMS.labels("no_valid_host").inc()
-        raise NoValidHost(with_shortfall(explanation, search.offers, offers, len(chosen), wanted), len(chosen))
-    return chosen
+    if len(chosen) < len(job.claims):
+        raise _refusal(job, searches, choice)
+    return {claim.consumer: candidate for claim, candidate in zip(job.claims, chosen, strict=True)}
+
+
+def _refusal(job: Job, searches: Sequence[Search], choice: Choice) -> NoValidHost:
+    """It explains one group that is short: the one with the fewest hosts to choose from."""
+    fitted, wanted = sum(map(len, choice.chosen)), len(job.claims)
+    short = [number for number, group in enumerate(job.groups) if len(choice.chosen[number]) < len(group.claims)]
+    number = min(short, key=lambda number: np.count_nonzero(searches[number].offers.possible()))
+    name, search = job.groups[number].name, searches[number]
+    explanation, cause = search.explain()
+    if not job.dry_run:
+        metrics.EMPTY_SEARCHES.labels(cause or "batch_size").inc()
+        metrics.REFUSED_CLAIMS.labels("no_valid_host").inc()
+    if choice.is_most:
+        outcome = f"only {fitted} of {wanted} consumers would fit"
+    elif not job.selection.is_built_in:
+        outcome = f"the selector ended after {fitted} of {wanted} consumers"
+    elif choice.is_exact:
+        outcome = f"no layout holds all {wanted} consumers, and the best that was found holds {fitted}"
+    else:
+        outcome = (
+            f"no layout for all {wanted} consumers was found within the limit on work, and the best holds {fitted}"
+        )
+    outcome += f", and {name} is short" if name else ""
+    if obstacles := Counter[str]() if cause else obstacles_after(search.offers, choice.pending):
+        explanation = with_shortfall(explanation, obstacles, len(job.groups[number].claims), outcome)
+    elif name or not choice.is_exact:
+        explanation.message = f"{outcome}: {explanation.message}"
+    return NoValidHost(explanation, fitted, choice.is_exact)
+
+
+@contextmanager
+def blaming(group: str) -> Iterator[None]:
+    """Bad input within this is said to be in the request of that group."""
+    try:
+        yield
+    except BadInput as error:
+        raise type(error)(f"{group}.request: {error}".removeprefix(".")) from None
 
 
 def without_disabled_hosts(fleet: Fleet, query: Query) -> Query:
@@ -100,10 +170,10 @@ def without_disabled_hosts(fleet: Fleet, query: Query) -> Query:
     return replace(query, request=replace(request, root=root))
 
 
-def _claim(connection: sa.Connection, job: Job, chosen: Sequence[Candidate]) -> None:
+def _claim(connection: sa.Connection, job: Job, chosen: Mapping[str, Candidate]) -> None:
     filled = [
         replace(claim, amounts={(provider.uuid, name): amount for provider, name, amount in candidate.takes})
-        for claim, candidate in zip(job.claims, chosen, strict=True)
+        for claim, candidate in zip(job.claims, chosen.values(), strict=True)
     ]
     try:
         claims.write(connection, filled)

@@ -68,6 +68,7 @@ def test_every_kind_of_answer_is_as_described(sqlite_fleet):
         "/usages": {"project_id": "lab"},
         "/resource_providers": {"expand": "inventories,usages,traits,aggregates", "limit": 4},
         "/consumers": {"limit": 1},
+        "/headroom": {"resources": "VCPU:1"},
         "/allocation_candidates": {"resources": "VCPU:1", "explain": "true", "order": "pack"},
     }
 
@@ -94,6 +95,7 @@ def test_every_kind_of_answer_is_as_described(sqlite_fleet):
     check("PUT", provider + "/traits", current(traits=["CUSTOM_FAST"]))
     check("POST", "/placements", {"request": "resources=VCPU:1", "consumers": [uuid_of("a")], **owner})
     check("POST", "/placements", {"request": "resources=VCPU:99", "consumers": [uuid_of("b")], **owner}, 409)
+    check("POST", "/drain_plans", {"hosts": [HOST]})
     for operation in OPERATIONS:
         if operation.method == "GET" and operation.answer:
             check("GET", operation.path)

@@ -5,11 +5,11 @@ from uuid import uuid4
 from tests.support.client import Client, amounts_of, error_of, succeeded, uuid_of
 
 ONE = "resources=VCPU:1"
+OWNER = {"project_id": "project", "user_id": "user", "consumer_type": "INSTANCE"}
 
 
 def placement_body(request, consumers, **fields):
-    owner = {"project_id": "project", "user_id": "user", "consumer_type": "INSTANCE"}
-    return {"request": request, "consumers": consumers} | owner | fields
+    return {"request": request, "consumers": consumers} | OWNER | fields
 
 
 def refusal(response, status, code=None):
@@ -47,6 +47,25 @@ class Scheduler(Client):
     def place(self, *args, **fields):
         """The name of each consumer's host."""
         return [self.names[one["root_provider_uuid"]] for one in self.placements(*args, **fields).values()]
+
+    def try_place_groups(self, groups, **fields):
+        return self.post("/placements", {"groups": groups} | OWNER | fields, version="1.102")
+
+    def headroom(self, query):
+        return self.read(f"/headroom?{query}", version="1.102")
+
+    def drain_plan(self, **body):
+        return succeeded(self.post("/drain_plans", body, version="1.102"))
+
+    def carry_out(self, plan):
+        """Claim a drain plan's moves in one write."""
+        claims = {
+            uuid: OWNER
+            | {"allocations": move["allocations"], "consumer_generation": self.consumer(uuid)["consumer_generation"]}
+            for uuid, move in plan["moves"].items()
+        }
+        if claims:
+            succeeded(self.post("/allocations", claims))
 
     def rule(self, first, second, policy, name="rule", **fields):
         body = {"workloads": [first, second], "policy": policy} | fields

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 
 from tests.scheduling.scheduler import ONE, refusal
-from tests.support.client import amounts_of, uuid_of
+from tests.support.client import amounts_of, succeeded, uuid_of
 
 ZONE, VM = uuid_of("zone"), uuid_of("vm")
 SELECTIONS = ["reweigh", "first_hosts"]
@@ -174,3 +174,77 @@ def test_first_hosts_gives_each_pool_a_turn_when_only_pools_are_asked_for(api):
         api.pool(name, {"DISK_GB": total}, [ZONE])
 
     assert api.place("resources=DISK_GB:10", 3, selection="first_hosts") == ["large", "medium", "small"]
+
+
+def group(request, *names, **fields):
+    return {"request": request, "consumers": list(map(uuid_of, names))} | fields
+
+
+def hosts_of(api, groups, **fields):
+    placements = succeeded(api.try_place_groups(groups, **fields))["placements"]
+    return [api.names[placement["root_provider_uuid"]] for placement in placements.values()]
+
+
+def test_a_host_with_its_own_disk_leaves_the_pool_to_one_without(any_api):
+    pool = any_api.pool("pool", {"DISK_GB": 150}, [ZONE])
+    own = any_api.provider("own", {"VCPU": 4, "DISK_GB": 100}, aggregates=[ZONE])
+    any_api.provider("diskless", {"VCPU": 4}, aggregates=[ZONE])
+    assert sorted(any_api.place("resources=VCPU:4,DISK_GB:100", 2)) == ["diskless", "own"]
+    assert (any_api.usages(own)["DISK_GB"], any_api.usages(pool)["DISK_GB"]) == (100, 100)
+
+
+@pytest.mark.parametrize("order", ["spread", "pack", "roomiest", "random", "dense"])
+@pytest.mark.parametrize(
+    ("children", "query", "count"),
+    [
+        ([{"VCPU": 8}, {"VCPU": 16}], "resources1=VCPU:4&resources2=VCPU:8", 2),
+        ([{"VGPU": 2}] * 3, "resources1=VGPU:1&resources2=VGPU:1", 3),
+    ],
+)
+def test_a_batch_that_fits_only_one_way_is_placed(api, order, children, query, count):
+    host = api.provider("host")
+    for number, inventories in enumerate(children):
+        api.provider(f"child{number}", inventories, parent=host)
+    assert api.place(query, count, order=order) == ["host"] * count
+
+
+def test_groups_still_follow_the_order_and_soft_rules_where_they_can(api):
+    api.hosts(a=8, b=9, c=10, d=11, large=32)
+    api.rule("web", "web", "soft-anti-affinity")
+    api.run("web", "d")
+    groups = [group("resources=VCPU:2", "w1", "w2", "w3", workload="web"), group("resources=VCPU:32", "db")]
+    assert hosts_of(api, groups) == ["c", "b", "a", "large"]
+
+
+def test_groups_that_attract_each_other_go_where_both_fit(any_api):
+    any_api.provider("roomy", {"VCPU": 64})
+    any_api.provider("both", {"VCPU": 8, "VGPU": 1})
+    any_api.rule("web", "db", "affinity")
+    groups = [group(ONE, "w1", "w2", workload="web"), group("resources=VGPU:1", "db", workload="db")]
+    assert hosts_of(any_api, groups) == ["both"] * 3
+
+
+def test_a_group_is_founded_in_a_rack_that_holds_it_all(api):
+    api.version, racks = "1.102", [uuid_of("rack-1"), uuid_of("rack-2")]
+    for name, size, rack in [("large", 4, racks[0]), ("a", 3, racks[1]), ("b", 3, racks[1])]:
+        api.provider(name, {"VCPU": size}, aggregates=[rack])
+    succeeded(api.put("/scopes/rack", {"aggregates": racks}))
+    api.rule("web", "web", "affinity", scope="rack")
+    assert set(api.place(ONE, 5, workload="web")) == {"a", "b"}
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_consumer_that_was_released_is_placed_by_the_rules_of_its_workload(api, dry_run):
+    api.hosts(small=4, large=64)
+    api.rule("web", "db", "anti-affinity")
+    api.run("db", "large")
+    api.run("web", "small", consumer=VM)
+    api.release(VM)
+    assert api.place(consumers=[uuid_of("new"), VM, uuid_of("newer")], dry_run=dry_run) == ["large", "small", "large"]
+    assert dry_run or api.consumer(VM)["workload"] == "web"
+
+
+def test_groups_share_the_limit_on_consumers(api):
+    halves = [group(ONE, *(f"{half}{n}" for n in range(5001))) for half in "ab"]
+    assert "the limit is 10000" in refusal(api.try_place_groups(halves), 400)["detail"]
+    assert "100" in refusal(api.try_place_groups([group(ONE, str(n)) for n in range(101)]), 400)["detail"]

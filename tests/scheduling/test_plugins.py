@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from placement.objects.errors import BadSetup
-from tests.scheduling.scheduler import ONE, Scheduler, refusal
+from tests.scheduling.scheduler import ONE, Scheduler, placement_body, refusal
 from tests.support.client import uuid_of
 from tests.support.service import Service, write_config
 
@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "plugins"
 
 
 def declare(site, group, entry):
-    """One more distribution, with a single entry point."""
+    """One more distribution, with these entry points."""
     folder = site / "faulty-1.0.dist-info"
     folder.mkdir()
     (folder / "METADATA").write_text("Name: faulty\nVersion: 1.0\n")
@@ -30,7 +30,8 @@ def api(tmp_path_factory):
     offline = ["--offline", "--no-cache", "--no-build-isolation", "--python", sys.executable]
     subprocess.run([sys.executable, "-m", "uv", "pip", "install", *offline, "--target", site, source], check=True)
     (site / "careless.py").write_text("def select(batch):\n    yield from list(batch.ranked())[:1] * 9\n")
-    declare(site, "placement.selectors", "careless = careless:select")
+    (site / "choosy.py").write_text("def select(batch):\n    yield from list(batch.ranked())[:1]\n")
+    declare(site, "placement.selectors", "careless = careless:select\nchoosy = choosy:select")
     config = {"scheduler": {"order": "two_ends", "candidate_order": "two_ends"}}
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("PYTHONPATH", str(site))
@@ -55,6 +56,14 @@ def test_the_example_selector_fills_each_host_in_turn(api):
 def test_a_selector_that_overfills_a_host_places_nothing(api):
     refusal(api.try_place(ONE, 3, selection="careless"), 500)
     assert api.usages(uuid_of("a")) == {"VCPU": 0}
+
+
+@pytest.mark.parametrize(("count", "is_exact"), [(2, False), (17, True)])
+def test_a_selector_that_ends_early_refuses_the_batch(api, count, is_exact):
+    body = placement_body(ONE, [uuid_of(str(number)) for number in range(count)], selection="choosy")
+    error = refusal(api.post("/placements", body, version="1.102"), 409, "no_valid_host")
+    assert (error["fitted"], error["exact"]) == (1, is_exact)
+    assert "the selector ended after 1" in error["detail"]
 
 
 def test_a_plugin_that_cannot_be_loaded_stops_the_server_with_one_line(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from placement.api.bodies import Body, ClassKey, Label, Text, UpperName, Uuid, since, uuids_in
+from placement.api.bodies import Body, ClassKey, Label, Text, UpperName, Uuid, invalid, since, uuids_in
 from placement.api.encoding import Amounts, allocation_request
 from placement.api.errors import one_line
 from placement.api.filters import REQUEST_PARAMETERS, parse_request
@@ -14,25 +14,43 @@ from placement.api.operation import Call, Reply
 from placement.api.parameters import MAX_QUERY_BYTES, Arguments
 from placement.api.queries import ORDERS, WEIGH
 from placement.api.versions import Feature
-from placement.objects.claims import Claim, Owner
-from placement.objects.errors import BadInput
+from placement.objects.claims import Claim, Echo, Owner
 from placement.objects.explain.explanation import NoValidHost
 from placement.objects.search.candidates import Candidate
 from placement.services import place as placing
 
 LOG = logging.getLogger(__name__)
 
+MAX_GROUPS = 100
+
+QueryString = Annotated[
+    str,
+    Meta(
+        max_length=MAX_QUERY_BYTES,
+        description="The query string of a search, without limit, explain, order, weigh, replacing or workload.",
+        examples=["resources=VCPU:1"],
+    ),
+]
+NewConsumers = Annotated[list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")]
+
+
+class ConsumerGroup(Body, kw_only=True):
+    request: QueryString
+    consumers: NewConsumers
+    workload: Label | None = None
+
 
 class PlacementRequest(Body, kw_only=True):
-    request: Annotated[
-        str,
-        Meta(
-            max_length=MAX_QUERY_BYTES,
-            description="The query string of a search, without limit, explain, order, weigh, replacing or workload.",
-            examples=["resources=VCPU:1"],
-        ),
-    ]
-    consumers: Annotated[list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")]
+    request: QueryString | UnsetType = UNSET
+    consumers: NewConsumers | UnsetType = UNSET
+    groups: (
+        Annotated[
+            list[ConsumerGroup],
+            since(Feature.BATCH_GROUPS, "In place of request, consumers and workload, for consumers that differ."),
+            Meta(min_length=1, max_length=MAX_GROUPS),
+        ]
+        | UnsetType
+    ) = UNSET
     project_id: Text
     user_id: Text
     consumer_type: UpperName
@@ -60,33 +78,42 @@ class Placements(Struct):
 def create(call: Call) -> Reply:
     """Choose a host for each consumer and claim it, all or nothing."""
     body, service = call.body(PlacementRequest), call.service
-    consumers = uuids_in(body.consumers, "$.consumers")
-    try:
-        request = parse_request(Arguments(body.request.strip().removeprefix("?"), REQUEST_PARAMETERS, call.version))
-    except BadInput as error:
-        raise _in_request(error) from None
-    weigh = None if body.weigh is UNSET else body.weigh
     scheduler, owner = service.scheduler, Owner(body.project_id, body.user_id)
-    job = placing.Job(
-        scheduler.query(
-            request, scheduler.batch_order if body.order is None else body.order, body.workload, None, weigh
-        ),
-        scheduler.selection(body.selection, body.host_subset_size or None),
-        [Claim(uuid, {}, owner, None, body.consumer_type, body.workload) for uuid in consumers],
-        body.dry_run,
+    order = scheduler.batch_order if body.order is None else body.order
+    sent = _groups_of(body)
+    consumers = uuids_in(
+        [uuid for group in sent.values() for uuid in group.consumers], "$.groups" if body.groups else "$.consumers"
     )
+    groups, uuids = [], iter(consumers)
+    for name, group in sent.items():
+        with placing.blaming(name):
+            text = group.request.strip().removeprefix("?")
+            request = parse_request(Arguments(text, REQUEST_PARAMETERS, call.version))
+        query = scheduler.query(request, order, group.workload, None, None if body.weigh is UNSET else body.weigh)
+        workload = group.workload or UNSET  # which leaves a consumer any that it had before
+        echo = Echo(query.workload) if query.is_from_flavor else None
+        claims = [Claim(next(uuids), {}, owner, None, body.consumer_type, workload, echo) for _ in group.consumers]
+        groups.append(placing.Group(query, claims, name))
+    job = placing.Job(groups, scheduler.selection(body.selection, body.host_subset_size or None), body.dry_run)
     try:
         chosen = placing.place(call.database, service.cache, job, service.random())
     except NoValidHost as error:
         LOG.info("%s", one_line(str(error)))
         raise
-    except BadInput as error:  # it names a class or trait that does not exist, or is too hard
-        raise _in_request(error) from None
-    return Reply(Placements(dict(zip(consumers, map(_describe, chosen), strict=True))))
+    return Reply(Placements({uuid: _describe(chosen[uuid]) for uuid in consumers}))
 
 
-def _in_request(error: BadInput) -> BadInput:
-    return type(error)(f"request: {error}")
+def _groups_of(body: PlacementRequest) -> dict[str, ConsumerGroup]:
+    """By the name that messages give each."""
+    if body.groups is UNSET:
+        if body.request is UNSET or body.consumers is UNSET:
+            raise invalid(f"Object missing required field `{'request' if body.request is UNSET else 'consumers'}`")
+        return {"": ConsumerGroup(request=body.request, consumers=body.consumers, workload=body.workload)}
+    if body.request is not UNSET or body.consumers is not UNSET or body.workload is not None:
+        raise invalid("groups stands in place of request, consumers and workload, so give those in each group")
+    if (count := sum(len(group.consumers) for group in body.groups)) > MAX_CONSUMERS:
+        raise invalid(f"there are {count} consumers, and the limit is {MAX_CONSUMERS} - at `$.groups`")
+    return {f"groups[{number}]": group for number, group in enumerate(body.groups)}
 
 
 def _describe(candidate: Candidate) -> Placement:

@@ -36,9 +36,9 @@ class Explanation(Struct):
 
 
 class NoValidHost(Conflict):
-    def __init__(self, explanation: Explanation, fitted: int) -> None:
+    def __init__(self, explanation: Explanation, fitted: int, is_exact: bool) -> None:
         super().__init__(f"No valid host: {explanation.message}.")
-        self.explanation, self.fitted = explanation, fitted
+        self.explanation, self.fitted, self.is_exact = explanation, fitted, is_exact
 
 
 def count_stages(trees: int, stages: int, count: Callable[[int], int]) -> list[int]:

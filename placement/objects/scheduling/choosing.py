@@ -1,40 +1,198 @@
-"""Choosing a candidate for every consumer of a batch."""
+"""Choosing a candidate for every consumer of a batch: by the order while that works, and else by an exact layout."""
 
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 
 import numpy as np
+from more_itertools import unique_everseen
 from msgspec import Struct
 
+from placement.objects.arrays import Flags
+from placement.objects.errors import SearchTooHard
+from placement.objects.scheduling.affinity import Rule
 from placement.objects.scheduling.batch import Batch
+from placement.objects.scheduling.counting import room_for
+from placement.objects.scheduling.layout import Ask, lay_out
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import Context, Weights
-from placement.objects.scheduling.selectors import Selector
+from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.ranking import Ranking
+from placement.objects.scheduling.selectors import Selector, first_hosts, reweigh
+from placement.objects.scheduling.ties import Ties
 from placement.objects.search.candidates import Candidate, Offer
-from placement.objects.tree import free_of
+from placement.objects.search.pending import Pending
+from placement.objects.tree import Tree, free_of
+
+MOST_OFFERS = 200_000  # groups times hosts, in one layout
+_MOST_REPLAYS = 50_000  # groups times consumers, for choosing again within a layout
+_NODES_AFTER_PROOF = 100
+
+# By group.
+Chosen = list[list[Candidate]]
 
 
 class Selection(Struct, frozen=True):
-    selector: Selector
+    selector: Selector = reweigh
     host_subset_size: int = 1
 
+    @property
+    def is_built_in(self) -> bool:
+        """A plug-in may have its own reasons to end early, which a layout would not know."""
+        return self.selector in (reweigh, first_hosts)
 
-def choose(offers: Offers, weights: Weights, context: Context, selection: Selection, count: int) -> list[Candidate]:
-    """A candidate for each of `count` consumers, or for as many as fit. They become the offers' pending use."""
 
-    def fill(some: Offers) -> list[Candidate]:
-        batch, chosen = Batch(some, weights, context, selection.host_subset_size), []
-        for candidate in islice(selection.selector(batch), count):
-            batch.place(candidate)
-            chosen.append(candidate)
+class Want(Struct):
+    """One group of like consumers. Its offers have no pending use, and are given none."""
+
+    count: int
+    offers: Offers
+    weights: Weights
+    context: Context
+
+    @property
+    def workload(self) -> str | None:
+        return self.offers.neighbours.workload
+
+
+class Choice(Struct):
+    chosen: Chosen  # for as many as fit
+    is_exact: bool  # all are placed, or no layout holds them all
+    is_most: bool  # no layout holds more
+    pending: Pending  # the fleet with them on it
+
+
+def choose(wants: Sequence[Want], selection: Selection, flat_hosts: Callable[[], Flags], work: Work) -> Choice:
+    return _Chooser(wants, selection, work).run(flat_hosts)
+
+
+class _Chooser:
+    def __init__(self, wants: Sequence[Want], selection: Selection, work: Work) -> None:
+        self._wants, self._selection, self._work = wants, selection, work
+        self._wanted = sum(want.count for want in wants)
+        self._stored: dict[int, Tree] = {}
+        # By group, the rules that draw it to another group, and so can be judged only once all have chosen.
+        workloads = {want.workload for want in wants}
+        self._mutual = [
+            [rule for rule in want.offers.neighbours.hard_rules if _attracts_another(rule, workloads)] for want in wants
+        ]
+
+    def run(self, flat_hosts: Callable[[], Flags]) -> Choice:
+        pending = Pending()
+        chosen = [self._by_order(want, pending) for want in self._wants]
+        if not self._keeps_mutual_rules(chosen, pending):
+            chosen, pending = [[] for _ in chosen], Pending()
+        if _size(chosen) == self._wanted:
+            return Choice(chosen, True, True, pending)
+        best, bound = self._best_layout(chosen, flat_hosts())
+        if best is not chosen and self._selection.is_built_in:
+            chosen = self._closer_to_order(best)
+            pending = self._pending(chosen)
+        return Choice(chosen, _size(chosen) == self._wanted or bound < self._wanted, _size(chosen) >= bound, pending)
+
+    def _best_layout(self, best: Chosen, is_flat: Flags) -> tuple[Chosen, float]:
+        """This one unless another holds more, and a count that none can pass."""
+        bound = float(self._wanted)
+        with suppress(SearchTooHard):  # what has been found so far stands, with less proven of it
+            # Most often a group that is short would be just as short by itself.
+            for group, want in enumerate(self._wants):
+                if len(best[group]) < want.count:
+                    bound -= max(want.count - room_for(self._unbound(group), is_flat, self._work).bound, 0)
+            if bound < self._wanted:
+                self._work.nodes = min(self._work.nodes, _NODES_AFTER_PROOF)
+            # A few of the best hosts most often serve, and then the layout is both quick and close to the order.
+            widest = max(MOST_OFFERS // len(self._wants), 1)
+            for hosts in dict.fromkeys([min(self._wanted, widest), widest]):
+                if _size(best) >= bound:
+                    break
+                found, most, has_every_host = self._laid_out(hosts)
+                best = max(best, found, key=_size)
+                if has_every_host:
+                    return best, min(bound, most)
+        return best, bound
+
+    def _by_order(self, want: Want, pending: Pending) -> list[Candidate]:
+        """They become pending use."""
+
+        def batch_on(offers: Offers) -> Batch:
+            return Batch(offers, want.weights, want.context, self._selection.host_subset_size)
+
+        def fill(offers: Offers) -> list[Candidate]:
+            batch, chosen = batch_on(offers), []
+            for candidate in islice(self._selection.selector(batch), want.count):
+                batch.place(candidate)
+                chosen.append(candidate)
+            return chosen
+
+        offers = want.offers.fork(pending=pending)
+        if offers.neighbours.must_found_group:
+            chosen = _fill_one_host(batch_on(offers), offers, fill, want.count)
+            for candidate in chosen:
+                pending.take(candidate, want.workload)
+        else:
+            chosen = fill(offers)
+        self._stored |= pending.stored
         return chosen
 
-    if not offers.neighbours.must_found_group:
-        return fill(offers)
-    chosen = _fill_one_host(Batch(offers, weights, context, selection.host_subset_size), offers, fill, count)
-    for candidate in chosen:
-        offers.pending.take(candidate, offers.neighbours.workload)
-    return chosen
+    def _unbound(self, group: int) -> Offers:
+        """Its offers, whatever the other groups do."""
+        return self._wants[group].offers.fork(ignoring=self._mutual[group])
+
+    def _laid_out(self, most_hosts: int) -> tuple[Chosen, float, bool]:
+        """Also the most that those hosts could hold, and whether they are all that there are."""
+        rankings = [Ranking(self._unbound(n), want.weights, want.context) for n, want in enumerate(self._wants)]
+        streams = [_offers_in(ranking, most_hosts) for ranking in rankings]
+        asks = [
+            Ask(want.count, want.workload, want.offers.matcher, islice(stream, most_hosts))
+            for want, stream in zip(self._wants, streams, strict=True)
+        ]
+        layout = lay_out(asks, Ties(want.offers.neighbours for want in self._wants), self._work)
+        chosen: Chosen = [[] for _ in asks]
+        for share in layout.shares:
+            chosen[share.group] += [rankings[share.group].scored(share.candidate)] * share.count
+        return chosen, layout.bound, not any(next(stream, None) for stream in streams)
+
+    def _closer_to_order(self, chosen: Chosen) -> Chosen:
+        """Each group in turn chooses again around the others, and keeps that if it is no worse off."""
+        if len(chosen) == 1 or len(chosen) * self._wanted > _MOST_REPLAYS:
+            return chosen
+        for group, want in enumerate(self._wants):
+            again = [[] if number == group else some for number, some in enumerate(chosen)]
+            pending = self._pending(again)
+            again[group] = self._by_order(want, pending)
+            if _size(again) >= _size(chosen) and self._keeps_mutual_rules(again, pending):
+                chosen = again
+        return chosen
+
+    def _pending(self, chosen: Chosen) -> Pending:
+        pending = Pending()
+        # A candidate's own copy of its tree has the use that was pending when it was chosen.
+        pending.trees, pending.stored = dict(self._stored), dict(self._stored)
+        for want, some in zip(self._wants, chosen, strict=True):
+            for candidate in some:
+                pending.take(candidate, want.workload)
+        return pending
+
+    def _keeps_mutual_rules(self, chosen: Chosen, pending: Pending) -> bool:
+        for want, rules, some in zip(self._wants, self._mutual, chosen, strict=True):
+            if rules:
+                offers = want.offers.fork(pending=pending)
+                hosts = offers.hosts.positions_of(one.offer.tree.id for one in some if one.solution.on_host)
+                if offers.neighbours.barred(hosts, rules).any():
+                    return False
+        return True
+
+
+def _attracts_another(rule: Rule, workloads: set[str | None]) -> bool:
+    return not rule.repels and not rule.binds_one_workload and workloads.issuperset(rule.workloads)
+
+
+def _size(chosen: Chosen) -> int:
+    return sum(map(len, chosen))
+
+
+def _offers_in(ranking: Ranking, wanted: int) -> Iterator[Offer]:
+    return unique_everseen((candidate.offer for candidate in ranking.best_first(wanted)), lambda offer: offer.tree.id)
 
 
 def _fill_one_host(
@@ -46,7 +204,7 @@ def _fill_one_host(
     equals = [candidate for candidate in leaders if candidate.standing == leaders[0].standing]
     leaders[: len(equals)] = batch.random.sample(equals, len(equals))
     most: list[Candidate] = []
-    for candidate in (one for some in (leaders, ranking) for one in some):
+    for candidate in chain(leaders, ranking):
         if _most_copies(candidate.offer) > len(most):
             most = max(most, fill(offers.fork(np.equal(offers.hosts.roots, candidate.offer.tree.id))), key=len)
         if len(most) == count:

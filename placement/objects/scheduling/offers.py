@@ -1,11 +1,12 @@
 """Which hosts may serve a request, and their offers. Searches, batches and explanations all start here."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 from placement.objects.arrays import Flags, Ints
+from placement.objects.scheduling.affinity import Rule
 from placement.objects.scheduling.neighbours import Neighbours, StoredNeighbours
 from placement.objects.search.candidates import Matcher, Offer
 from placement.objects.search.hosts import ALL, Hosts, StoredHosts, Where
@@ -28,11 +29,16 @@ class Offers:
         self.hosts = Hosts(matcher.demand, hosts, pending)
         self.neighbours = Neighbours(neighbours, pending)
 
-    def fork(self, among: Flags | None = None) -> "Offers":
-        """A copy to try a batch on, with pending use of its own. `among` keeps it to some hosts."""
-        stored = self.hosts.stored
-        kept = stored if among is None else replace(stored, passing=stored.passing & among)
-        other = Offers(self.matcher, kept, self.neighbours.stored, self.pending.fork())
+    def fork(
+        self, among: Flags | None = None, pending: Pending | None = None, ignoring: Collection[Rule] = ()
+    ) -> "Offers":
+        """A copy to try a batch on, with `pending` or else pending use of its own. `among` keeps it to some hosts."""
+        hosts, neighbours = self.hosts.stored, self.neighbours.stored
+        if among is not None:
+            hosts = replace(hosts, passing=hosts.passing & among)
+        if ignoring:
+            neighbours = replace(neighbours, rules=[rule for rule in neighbours.rules if rule not in ignoring])
+        other = Offers(self.matcher, hosts, neighbours, pending or self.pending.fork())
         other.hosts.trees_read = self.hosts.trees_read
         return other
 
