@@ -33,6 +33,12 @@ def _uuid_spelling(seen: Exchange) -> bool:
     return any(canonical_uuid(word) not in (None, word) for word in words)
 
 
+def _repeats(seen: Exchange) -> bool:
+    keys = [key for key, _ in seen.read.query if not key.startswith(("member_of", "required", "same_subtree"))]
+    upstream_drops_a_bad_value = len(set(keys)) < len(keys) and is_refused(seen, "must be|is not a 'uuid'")
+    return upstream_drops_a_bad_value or is_refused(seen, "only once|is repeated|given twice")
+
+
 def _name_filter(seen: Exchange) -> bool:
     if not (seen.old.status == seen.new.status == 200 and (names := seen.read.values("name"))):
         return False
@@ -94,12 +100,9 @@ REASONS: dict[str, Callable[[Exchange], bool]] = {
     ),
     "Spellings of a UUID": _uuid_spelling,
     "Spaces in a query": lambda seen: any(re.search(r"^\s|\s$|\s[,:]|[,:!]\s", text) for _, text in seen.read.query),
-    "Repeats": lambda seen: is_refused(seen, "only once|is repeated|given twice"),
+    "Repeats": _repeats,
     "Values that cannot be stored": lambda seen: _is_refused_for(seen, r"%00|%FF|%ED%A0|\d{19}"),
-    "Malformed names": lambda seen: (
-        _is_refused_for(seen, r"%0A\b|-{36}|\d{65}=|!!|type=all\w|name=\w+:")
-        or is_refused(seen, "parameters: (limit|group_policy) must be")
-    ),
+    "Malformed names": lambda seen: _is_refused_for(seen, r"%0A\b|-{36}|\d{65}=|!!|type=all\w|name=\w+:"),
     "Name filters": _name_filter,
     "Unknown names in a search": _unknown_name,
     "Duplicate candidates": _duplicates,
