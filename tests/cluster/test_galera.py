@@ -10,6 +10,7 @@ from tests.cluster.servers import GaleraNode, galera_cluster
 from tests.stress.node import Node, migrate, opened
 from tests.stress.outages import assert_away
 from tests.stress.run import IS_LONG, Run, assert_none, fill_a_shared_pool
+from tests.stress.test_contention import assert_spoiled_nodes_are_caught
 from tests.stress.test_interrupted_sync import sync_at_once
 from tests.support.client import uuid_of
 from tests.support.processes import wait_until
@@ -60,6 +61,10 @@ def test_rival_clients_keep_every_invariant(cluster, urls, nodes):
     assert fill_a_shared_pool(nodes, 400, 500) == ({204: 400, "capacity_exceeded": 100}, 400)
     assert_alike(urls)
     assert [member.status("wsrep_cluster_size") for member in cluster] == ["3"] * 3
+
+
+def test_the_harness_catches_unguarded_racks_and_stale_rankings(urls):
+    assert_spoiled_nodes_are_caught(urls, workers=2)
 
 
 def test_a_node_killed_midway_loses_nothing(cluster, urls, nodes):

@@ -5,6 +5,12 @@ from tests.stress.claiming import AMPLE, placement_of
 from tests.stress.scenario import Scenario
 from tests.support.client import uuid_of
 
+BROKEN_RULE = "a rule over racks is broken"
+# Writers queue for their own hosts alone, and pause before they commit, so that rivals are sure to overlap.
+NO_RULE_LOCKS = (
+    "import time; from placement.db.records import affinity, claims; affinity.take_rules = lambda *_: None; "
+    "enforce = claims.enforce; claims.enforce = lambda *write: (enforce(*write), time.sleep(0.05))"
+)
 # For each kind: in what it is together, and how many may be. None: all must be.
 KINDS = {"one-a-rack": ("rack", 1), "two-a-rack": ("rack", 2), "one-rack": ("rack", None), "group": ("host", None)}
 
@@ -36,9 +42,8 @@ class RackRules(Scenario):
             claim = actor.claim(consumer, {host: {"CUSTOM_RACKED": 1}}, ["affinity_violation"], **label)
         if claim.refused:
             return
-        rules = actor.get("/affinity_rules")
-        listed = rules.answer["affinity_rules"] if rules.succeeded else []
-        self.expect(not any(rule["violating_hosts"] for rule in listed), "a rule over racks is broken", rules)
+        rule = actor.get(f"/affinity_rules/{'one-rack' if kind == 'group' else kind}")
+        self.expect(not rule.succeeded or not rule.answer["violating_hosts"], BROKEN_RULE, rule)
         self.tenancies[kind].append(actor.release(consumer, claim, host))
 
     def verify(self, actor):
@@ -47,5 +52,5 @@ class RackRules(Scenario):
                 present = [one for one in self.tenancies[kind] if one.surely_holds_at(tenancy.claim.ended)]
                 areas = [self.racks[one.host] if scope == "rack" else one.host for one in present]
                 holds = max(map(areas.count, areas), default=0) <= cap if cap else len(set(areas)) <= 1
-                finding = "a rule over racks is broken" if scope == "rack" else "a server group is broken"
+                finding = BROKEN_RULE if scope == "rack" else "a server group is broken"
                 self.expect(holds, finding, *(one.claim for one in present))

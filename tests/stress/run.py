@@ -13,6 +13,7 @@ from random import Random
 from tests.stress.claiming import Batches, FirstWrites, HardRules, LastPlaces, Rewrites
 from tests.stress.history import History
 from tests.stress.node import faults_in
+from tests.stress.rankings import Rankings
 from tests.stress.rules import RackRules
 from tests.stress.scenario import Actor
 from tests.stress.shaping import Deletions, Moves, Reshapes, Updates
@@ -22,7 +23,19 @@ IS_LONG = os.environ.get("PLACEMENT_STRESS", "").strip().lower() == "long"
 SEED = int(os.environ.get("PLACEMENT_STRESS_SEED", "1"))
 WORKERS = 8 if IS_LONG else 3
 CLIENTS = 16
-SCENARIOS = (LastPlaces, Rewrites, FirstWrites, Batches, HardRules, RackRules, Updates, Reshapes, Moves, Deletions)
+SCENARIOS = (
+    LastPlaces,
+    Rewrites,
+    FirstWrites,
+    Batches,
+    HardRules,
+    RackRules,
+    Rankings,
+    Updates,
+    Reshapes,
+    Moves,
+    Deletions,
+)
 # Steps of one scenario come in bursts, so that all the clients meet in it.
 _BURST = 32
 _LONGEST_SECONDS = 1800

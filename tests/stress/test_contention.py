@@ -1,14 +1,17 @@
+import contextlib
+from collections import Counter
+
 import pytest
 
 from placement.db.records.catalog import CLASSES
 from tests.stress.claiming import Batches, HardRules, LastPlaces, Rewrites
 from tests.stress.node import Node, migrate
-from tests.stress.rules import RackRules
+from tests.stress.rankings import STALE_COLUMNS, STALE_RANKING, Rankings
+from tests.stress.rules import BROKEN_RULE, NO_RULE_LOCKS, RackRules
 from tests.stress.run import IS_LONG, WORKERS, Run, assert_none, fill_a_shared_pool
 
 # Writers no longer queue for a tree.
 NO_LOCKS = "from placement.db.records import locks; locks.lock_trees = lambda connection, roots, **_: frozenset(roots)"
-ONLY_TREE_LOCKS = "from placement.db.records import affinity; affinity.take_rules = lambda connection, names: None"
 
 
 def test_rival_clients_keep_every_invariant(database_url):
@@ -48,7 +51,15 @@ def test_the_harness_catches_a_service_without_locks(database_url):
 
 
 @pytest.mark.engines("postgresql")
-def test_the_harness_catches_rivals_that_queue_only_for_their_own_hosts(database_url):
-    with Node(migrate(database_url), workers=WORKERS, prelude=ONLY_TREE_LOCKS) as node:
-        findings = Run([node], rounds=8, scenarios=[RackRules]).play()
-    assert any(finding.startswith("a rule over racks is broken") for finding in findings)
+def test_the_harness_catches_unguarded_racks_and_stale_rankings(database_url):
+    assert_spoiled_nodes_are_caught([migrate(database_url)], WORKERS)
+
+
+def assert_spoiled_nodes_are_caught(urls, workers):
+    with contextlib.ExitStack() as stack:
+        prelude = f"{NO_RULE_LOCKS}; {STALE_COLUMNS}"
+        nodes = [stack.enter_context(Node(url, workers=workers, prelude=prelude)) for url in urls]
+        findings = Run(nodes, rounds=3, scenarios=[RackRules, Rankings]).play()
+    kinds = Counter(finding.partition("\n")[0] for finding in findings)
+    print(dict(kinds))
+    assert kinds.keys() >= {BROKEN_RULE, STALE_RANKING}
