@@ -102,7 +102,9 @@ def main():
     parser.add_argument("--hosts", type=int, default=20, help="By default, %(default)s.")
     parser.add_argument("--arrivals", type=int, default=1500, help="By default, %(default)s.")
     parser.add_argument("--seed", type=int, default=1, help="By default, %(default)s.")
-    parser.add_argument("--order", nargs="+", choices=ORDERS, default=ORDERS, help="By default, all.")
+    parser.add_argument(
+        "--order", nargs="+", choices=ORDERS, default=["spread", "pack"], help="By default, %(default)s."
+    )
     options = parser.parse_args()
     if options.hosts < 2 or options.arrivals < 1:
         parser.error("it takes at least 2 hosts and 1 arrival")
