@@ -80,6 +80,19 @@ def ports(draw):
     return [group(f"_{number}", trait, A=a, B=b) for number, (trait, a, b) in enumerate(asked)], []
 
 
+def deep_tree(draw):
+    host = Host({"A": draw.randint(0, 1)})
+    for _ in range(draw.randint(3, 5)):
+        host.add(draw.choice(host.providers), {draw.choice("AAB"): draw.randint(1, 2)})
+    return host
+
+
+def twins_in_lists(draw):
+    groups = [group(f"_{number}", **{name: 1}) for number, name in enumerate(draw.choice(["AAB", "AAAB", "AABB"]))]
+    suffixes = [one.suffix for one in groups]
+    return groups, [suffixes, *(draw.sample(suffixes, 2) for _ in range(draw.randint(0, 2)))]
+
+
 def cases(make_host, make_groups, **flags):
     for seed in range(CASES):
         draw = random.Random(seed)
@@ -106,7 +119,8 @@ def tests_for_dead_ends(request, monkeypatch):
 
 
 SHAPES = pytest.mark.parametrize(
-    ("make_host", "make_groups"), [(random_host, loose_groups), (like_subtrees, like_sets), (tight_devices, ports)]
+    ("make_host", "make_groups"),
+    [(random_host, loose_groups), (like_subtrees, like_sets), (tight_devices, ports), (deep_tree, twins_in_lists)],
 )
 
 

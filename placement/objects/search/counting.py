@@ -86,7 +86,9 @@ def _too_few_subtrees(
     demand: Demand, family: list[list[int]], wants: Mapping[int, Want], rooms: Rooms, subtrees: list[int]
 ) -> bool:
     """Whether like sets of groups outnumber their places. A switch with 2 GPUs and 1 NIC free holds one pair."""
-    waiting = [numbers for numbers in family if all(n in wants for n in numbers)]
+    # A set that has begun to choose is left out, as the top of its subtree may be among its earlier choices.
+    unbegun = {number for number, (bundle, count, _) in wants.items() if count == len(bundle.suffixes)}
+    waiting = filter(unbegun.issuperset, family)
     alike = map_reduce(waiting, lambda numbers: tuple(wants[n][1:] for n in numbers))
     for asked, (numbers, *_) in alike.items():
         # Sets that need as much of the same providers, or of fewer, compete for the same places.
