@@ -18,7 +18,7 @@ from tests.stress.node import Node, migrate
 from tests.stress.outages import drop_connections
 from tests.support.client import uuid_of
 from tests.support.databases import PostgreSQL
-from tests.support.processes import free_port, kill_with_children, wait_until
+from tests.support.processes import free_port, running_server, wait_until
 from tests.support.service import write_config
 
 RULES = ROOT / "etc/prometheus/placement-alerts.yml"
@@ -87,7 +87,8 @@ def prometheus(folder, target):
     config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     (folder / RULES.name).write_text(re.sub(r"for: \w+", "for: 500ms", RULES.read_text()))
-    address = f"127.0.0.1:{free_port()}"
+    port = free_port()
+    address = f"127.0.0.1:{port}"
 
     def values(query):
         with contextlib.suppress(httpx.TransportError):
@@ -99,11 +100,8 @@ def prometheus(folder, target):
         return []
 
     options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
-    process = subprocess.Popen(["prometheus", *options, "--log.level=warn"], cwd=folder)
-    try:
+    with running_server(["prometheus", *options, "--log.level=warn"], port, folder / "prometheus.log"):
         yield values
-    finally:
-        kill_with_children(process)
 
 
 def test_prometheus_fills_the_dashboard_and_alerts_when_the_database_stops(tmp_path):
