@@ -93,14 +93,14 @@ _OPTIONS: dict[str, list[cfg.Opt]] = {
             "candidate_order",
             default="roomiest",
             help="When a search names no `order`, as nova's do, and more hosts fit than its limit, half of the "
-            "places go to the best hosts by this order: roomiest, spread, pack, dense, random, an installed weigher, "
-            "or none. If you set it, such answers are also sorted and scored by it.",
+            "places go to the best hosts by this order: roomiest, tightest, spread, pack, dense, random, "
+            "an installed weigher, or none. If you set it, such answers are also sorted and scored by it.",
         ),
         cfg.Opt(
             "weigh",
             type=types.Dict(types.Float()),
             default={},
-            help="How much each resource class counts under spread, pack and roomiest, as MEMORY_MB:3,VCPU:1, "
+            help="How much each class counts under spread, pack, roomiest and tightest, as MEMORY_MB:3,VCPU:1, "
             "for requests that give no `weigh`. A class that is left out counts for nothing. Unset, all count alike.",
         ),
         cfg.StrOpt("order", default="spread", help="The `order` of a POST /placements that names none."),

@@ -6,8 +6,8 @@ from placement.api.versions import Feature
 from placement.services.scheduler import Scheduler
 from placement.services.search import Query
 
-ORDERS = "spread, pack, roomiest, dense, random or an installed weigher"
-WEIGH = "How much each class counts under spread, pack and roomiest. One that is left out counts for nothing."
+ORDERS = "spread, pack, roomiest, tightest, dense, random or an installed weigher"
+WEIGH = "How much each class counts under spread, pack, roomiest and tightest. One left out counts for nothing."
 
 SEARCH_PARAMETERS = (
     *REQUEST_PARAMETERS,

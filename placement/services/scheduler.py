@@ -67,7 +67,7 @@ class Scheduler:
         orders = [(_find(self._orders, name, "order", BadInput), weight) for name, weight in weights.items()]
         _check_weigh(weigh, "weigh", BadInput)
         if weigh and not any(isinstance(one, ByTotals) for one, _ in orders):
-            raise BadInput("weigh: it applies only to the orders spread, pack and roomiest.")
+            raise BadInput("weigh: it applies only to the orders spread, pack, roomiest and tightest.")
         if weigh and not any(map(weigh.get, request.totals)):
             raise BadInput(f"weigh: it gives no weight to any requested class, such as {min(request.totals)}.")
         is_scored = self._has_chosen_order or bool(weigh) or bool(workload and self._weights)

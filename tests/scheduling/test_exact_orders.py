@@ -69,6 +69,7 @@ def test_roomiest_goes_by_amounts_among_the_hosts_that_pass_the_filters(api):
 
     assert api.ranking(f"{query}&order=spread") == ["idle", "large"]
     assert api.ranking(f"{query}&order=roomiest") == ["large", "idle"]
+    assert api.ranking(f"{query}&order=tightest") == ["idle", "large"]
     scores = [one["score"] for one in api.search(f"{query}&order=roomiest")["allocation_requests"]]
     assert scores == pytest.approx([(28 / 32 + 150 / 200) / 2, (4 / 32 + 50 / 200) / 2])
 

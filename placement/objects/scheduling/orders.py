@@ -46,6 +46,7 @@ Order = ByTotals | ByChance | ByDensity | Weigher
 SPREAD = ByTotals(lambda left, capacity, _most: left / capacity, emptiest_first=True)
 PACK = ByTotals(lambda left, capacity, _most: 1 - left / capacity, emptiest_first=False)
 ROOMIEST = ByTotals(lambda left, _capacity, most: left / most, emptiest_first=True, is_relative=True)
+TIGHTEST = ByTotals(lambda left, _capacity, most: 1 - left / most, emptiest_first=False, is_relative=True)
 RANDOM = ByChance()
 DENSE = ByDensity()
 
