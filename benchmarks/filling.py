@@ -9,6 +9,7 @@ import msgspec
 
 from benchmarks.fleets import PROJECTS, project
 from placement.db.admin.transfer import bulk, connections, upstream
+from placement.db.bulk import insert
 from placement.objects.names import STANDARD_CLASSES, STANDARD_TRAITS
 
 _CREATED_AT = datetime(2026, 1, 1)
@@ -78,7 +79,7 @@ class _Rows:
     def flush(self, connection):
         for table in _TABLES:
             if rows := self._pending.pop(table, None):
-                bulk.insert(connection, table, rows)
+                insert(connection, table, rows)
 
     def add_host(self, host):
         for provider in host.providers:

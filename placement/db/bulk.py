@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
+from operator import itemgetter
 from typing import Any
 
+import msgspec
 import numpy as np
 import sqlalchemy as sa
 from more_itertools import chunked
@@ -37,6 +39,24 @@ def run_for(connection: sa.Connection, statement: sa.Executable, keys: Iterable[
 def run_each(connection: sa.Connection, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(statement, rows)
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """The rows must have the same columns."""
+    if not rows:
+        return
+    columns = ", ".join(rows[0])
+    into = f"INSERT INTO {table.name} ({columns})"
+    if connection.dialect.name == "postgresql":
+        # One JSON value goes in several times faster than psycopg2 can quote the rows.
+        statement = f"{into} SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
+        connection.exec_driver_sql(statement, (msgspec.json.encode(rows).decode(),))
+    elif connection.dialect.name == "mysql":
+        # PyMySQL takes plain values as they are, so SQLAlchemy need not go over each row first.
+        statement = f"{into} VALUES ({', '.join(['%s'] * len(rows[0]))})"
+        connection.exec_driver_sql(statement, list(map(itemgetter(*rows[0]), rows)))
+    else:
+        connection.execute(table.insert(), rows)
 
 
 def listed(*columns: Any) -> sa.ColumnElement[str]:

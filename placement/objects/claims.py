@@ -1,6 +1,6 @@
 """Writes of allocations, and the rules for granting them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import UNSET, Struct, UnsetType
@@ -105,27 +105,27 @@ def changes_in_use(
     `new_units` are the inventories whose unit limits the same write changes.
     """
     freed = Counter(released)
-    changes: Counter[InventoryKey] = Counter()
+    returned: defaultdict[InventoryKey, int] = defaultdict(int)
     for (key, amount), times in freed.items():
-        changes[key] -= amount * times
-    asked: Counter[InventoryKey] = Counter()
-    for key, amount in taken:
+        returned[key] += amount * times
+    asked: defaultdict[InventoryKey, int] = defaultdict(int)
+    for (key, amount), times in Counter(taken).items():
         if key not in stocks:
             provider, name = key
             raise InventoryMissing(
                 f"Unable to allocate inventory: Inventory for '{name}' on resource provider '{provider}' does not "
                 f"exist, so it cannot give {amount} {name}."
             )
-        if freed[key, amount] and key not in new_units:
-            freed[key, amount] -= 1  # held already, so limits that were set since do not count
-        else:
+        # Limits that were set since do not count for what is held already.
+        if times > freed.get((key, amount), 0) or key in new_units:
             _check_units(key, amount, stocks[key])
-        asked[key] += amount
-        changes[key] += amount
+        asked[key] += amount * times
+    changes = {key: -amount for key, amount in returned.items()}
     for key, amount in asked.items():
-        if changes[key] > 0 and not has_capacity(stocks[key], changes[key]):
-            returned = f", and this write frees {amount - changes[key]}" if amount > changes[key] else ""
-            raise CapacityExceeded(f"{_refusal(key, amount)}: {_use(stocks[key])}{returned}.")
+        change = changes[key] = amount + changes.get(key, 0)
+        if change > 0 and not has_capacity(stocks[key], change):
+            frees = f", and this write frees {returned[key]}" if key in returned else ""
+            raise CapacityExceeded(f"{_refusal(key, amount)}: {_use(stocks[key])}{frees}.")
     return {key: change for key, change in changes.items() if change}
 
 

@@ -29,7 +29,7 @@ def is_granted(rules, there, arriving):
         running.setdefault(resident.label, []).append(resident.server)
     arrivals, aggregates = [Arrival(*one[:4]) for one in new], RACKS if rules[0].scope else {}
     try:
-        check_founders(check_arrivals(arrivals, rules, everyone, aggregates, {one.consumer for one in new}), running)
+        check_founders(check_arrivals(arrivals, rules, everyone, aggregates), running)
     except AffinityViolation:
         return False
     return True

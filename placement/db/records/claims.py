@@ -7,7 +7,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from msgspec.structs import asdict
 
-from placement.db.bulk import KEYS, rows_for, run_each, run_for
+from placement.db.bulk import KEYS, insert, rows_for, run_each, run_for
 from placement.db.records import inventories, kept, providers, residents
 from placement.db.records.catalog import CLASSES
 from placement.db.records.enforcing import enforce
@@ -56,7 +56,6 @@ _STOCKS = (
 _RELEASE = allocations.delete().where(allocations.c.consumer_uuid.in_(KEYS))
 _FORGET = consumers.delete().where(consumers.c.uuid.in_(KEYS))
 _REWRITE = consumers.update().where(consumers.c.uuid == _CONSUMER)
-_NEW_CONSUMER, _NEW_ALLOCATION = consumers.insert(), allocations.insert()
 
 
 class Address(NamedTuple):
@@ -187,7 +186,7 @@ def _write_locked(
     advanced = {*named, *(provider for gone in emptied if gone for provider, _ in gone.amounts)}
     providers.advance_generations(connection, [addresses[provider].id for provider in advanced])
     if follows_hosts:
-        enforce(connection, claims, before, after, host_of)
+        enforce(connection, claims, known, after, host_of)
     return before
 
 
@@ -243,7 +242,7 @@ def _store_consumers(
             changed.append({**row, "consumer": consumer.uuid, "updated_at": when})
         else:
             added.append({**row, "uuid": consumer.uuid, "created_at": when})
-    run_each(connection, _NEW_CONSUMER, added)
+    insert(connection, consumers, added)
     run_each(connection, _REWRITE, changed)
     rows = [
         {
@@ -257,4 +256,4 @@ def _store_consumers(
         for consumer in after
         for (uuid, name), amount in consumer.amounts.items()
     ]
-    run_each(connection, _NEW_ALLOCATION, rows)
+    insert(connection, allocations, rows)

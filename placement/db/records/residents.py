@@ -28,8 +28,8 @@ _HOSTS_OF = sa.select(providers.c.uuid, HOST).where(providers.c.uuid.in_(KEYS), 
 
 
 def select(*facts: Any) -> Any:
-    """Each distinct row of these facts about a consumer and a host of its."""
-    return sa.select(*facts).select_from(_HOLDINGS).where(_ON_A_HOST).distinct()
+    """These facts about a consumer and a host of its, once for each allocation."""
+    return sa.select(*facts).select_from(_HOLDINGS).where(_ON_A_HOST)
 
 
 class Members:
@@ -37,16 +37,20 @@ class Members:
 
     def __init__(self, label: sa.Column[str]) -> None:
         every = select(consumers.c.uuid, _SERVER, label, HOST, _IS_LEAVING)
-        self._on_hosts = every.where(label.is_not(None), HOST.in_(KEYS))
-        self._of_consumers = every.where(label.is_not(None), consumers.c.uuid.in_(KEYS))
-        self._anywhere = every.where(label.in_(KEYS))
+        self._on_hosts = every.where(label.is_not(None), HOST.in_(KEYS)).distinct()
+        self._of_consumers = every.where(label.is_not(None), consumers.c.uuid.in_(KEYS)).distinct()
+        self._anywhere = every.where(label.in_(KEYS)).distinct()
         aggregate = provider_aggregates.c.aggregate
-        self._in_aggregates = (
-            self._anywhere.add_columns(aggregate)
+        in_aggregates = (
+            every.add_columns(aggregate)
             .join(provider_aggregates, provider_aggregates.c.root_id == HOST)
-            .where(IS_ON_ROOT, aggregate.in_(sa.bindparam("aggregates", expanding=True)))
+            .where(label.in_(KEYS), IS_ON_ROOT, aggregate.in_(sa.bindparam("aggregates", expanding=True)))
         )
-        self._settled = select(label, _SERVER).where(label.in_(KEYS), ~_IS_LEAVING).limit(sa.bindparam("most"))
+        others = ~_IS_LEAVING, _SERVER.not_in(sa.bindparam("apart_from", expanding=True))
+        self._in_aggregates, self._one_in_aggregates = in_aggregates.distinct(), in_aggregates.where(*others).limit(1)
+        self._settled = (
+            select(label, _SERVER).where(label.in_(KEYS), ~_IS_LEAVING).distinct().limit(sa.bindparam("most"))
+        )
 
     def of_consumers(self, connection: sa.Connection, uuids: Collection[str]) -> list[Resident]:
         return list(map(_resident, rows_for(connection, self._of_consumers, uuids)))
@@ -62,6 +66,13 @@ class Members:
     ) -> list[tuple[Resident, str]]:
         rows = rows_for(connection, self._in_aggregates, labels if aggregates else (), aggregates=list(aggregates))
         return [(_resident(row), row[-1]) for row in rows]
+
+    def one_settled_in(
+        self, connection: sa.Connection, label: str, aggregate: str, apart_from: Collection[str]
+    ) -> list[tuple[Resident, str]]:
+        """Any one that is not just leaving, and is none of those servers."""
+        rows = rows_for(connection, self._one_in_aggregates, [label], aggregates=[aggregate], apart_from=[*apart_from])
+        return [(_resident(row), aggregate) for row in rows]
 
     def some_settled(self, connection: sa.Connection, labels: Collection[str], most: int) -> dict[str, list[str]]:
         """The servers of each label that are not just leaving a host: all of them, or at least `most` in total."""

@@ -82,8 +82,8 @@ def _read(partners: Sequence[str], stale: Stale) -> dict[str, tuple[Ints, Ints]]
 @lru_cache(maxsize=2)
 def _counting(is_all: bool) -> sa.Executable:
     facts = consumers.c.workload, residents.IS_ON_OLD_HOST.label("is_old"), residents.HOST, consumers.c.uuid
-    each = residents.select(*facts).where(consumers.c.workload.in_(KEYS), among(residents.HOST, is_all)).subquery()
-    grouping = each.c["workload", "is_old", "root_id"]
+    each = residents.select(*facts).where(consumers.c.workload.in_(KEYS), among(residents.HOST, is_all))
+    grouping = each.distinct().subquery().c["workload", "is_old", "root_id"]
     return sa.select(*grouping, sa.func.count()).group_by(*grouping)
 
 

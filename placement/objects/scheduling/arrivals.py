@@ -34,33 +34,26 @@ class Founder(NamedTuple):
 
 
 def check_arrivals(
-    arrivals: Sequence[Arrival],
-    rules: Iterable[Rule],
-    residents: Iterable[Resident],
-    aggregates: Aggregates,
-    written: Collection[str],
+    arrivals: Sequence[Arrival], rules: Iterable[Rule], residents: Iterable[Resident], aggregates: Aggregates
 ) -> list[Founder]:
     """Refuse any that breaks one of these rules, which have one scope. The caller must check the founders next.
 
-    `residents` are those in the arrivals' areas as the write leaves them, and `written` are the write's consumers.
+    `residents` are those in the arrivals' areas as the write leaves them. For affinity, one partner in each is enough.
     A rule moves nothing, so it does not apply in an area where the server was already.
     """
     present: _Census = defaultdict(dict)
     settled: _Census = defaultdict(dict)
-    stood_in = set()
     for resident in residents:
         for area in areas_of(resident.host, aggregates):
             present[area].setdefault(resident.label, set()).add(resident.server)
             if not resident.is_leaving:
                 settled[area].setdefault(resident.label, set()).add(resident.server)
-            if resident.consumer not in written:
-                stood_in.add((resident.server, resident.label, area))
     repelling, attracting = _by_label(rules)
     newcomers: defaultdict[str, list[Arrival]] = defaultdict(list)
     for arrival in arrivals:
         former = {area for host in arrival.former_hosts for area in areas_of(host, aggregates)}
         areas = areas_of(arrival.host, aggregates)
-        new = [area for area in areas if area not in former and (arrival.server, arrival.label, area) not in stood_in]
+        new = [area for area in areas if area not in former]
         for area in new:
             _keep_apart(arrival, repelling[arrival.label], present[area])
         if len(new) == len(areas):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from operator import itemgetter
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 from more_itertools import chunked
+
+from placement.db.bulk import insert
 
 Values = dict[str, Any]
 Batch = tuple[sa.Table, list[Values]]
@@ -35,21 +35,6 @@ def batches(table: sa.Table, rows: Iterable[Values]) -> Iterator[Batch]:
 
 def count(connection: sa.Connection, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
     return connection.execute(sa.select(sa.func.count()).select_from(table).where(*conditions)).scalar_one()
-
-
-def insert(connection: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
-    columns = ", ".join(rows[0])
-    into = f"INSERT INTO {table.name} ({columns})"
-    if connection.dialect.name == "postgresql":
-        # One JSON value goes in several times faster than psycopg2 can quote the rows.
-        statement = f"{into} SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
-        connection.exec_driver_sql(statement, (msgspec.json.encode(rows).decode(),))
-    elif connection.dialect.name == "mysql":
-        # PyMySQL takes plain values as they are, so SQLAlchemy need not go over each row first.
-        statement = f"{into} VALUES ({', '.join(['%s'] * len(rows[0]))})"
-        connection.exec_driver_sql(statement, list(map(itemgetter(*rows[0]), rows)))
-    else:
-        connection.execute(table.insert(), rows)
 
 
 def insert_while_reading(connection: sa.Connection, remaining: Iterator[Batch]) -> None:

@@ -15,6 +15,7 @@ from placement.db.admin.transfer.connections import DatabaseFailed
 from placement.db.admin.transfer.fingerprints import Fingerprint
 from placement.db.admin.transfer.notices import Notice, Outcome, Report
 from placement.db.admin.transfer.providers import parents_first
+from placement.db.bulk import insert
 from placement.db.connection.database import Database
 from placement.db.records import scopes
 from placement.objects.inventory import InventorySpec
@@ -171,17 +172,17 @@ def _class_ids(names: Iterable[str]) -> dict[str, int]:
 
 def _insert(target: sa.Connection, table: sa.Table, rows: list[Values]) -> None:
     if target.dialect.name != "mysql" or table not in _FREE_TEXT:
-        bulk.insert(target, table, rows)
+        insert(target, table, rows)
         return
     # If the batch fails, its rows are tried one at a time, to name the one that is at fault.
     target.exec_driver_sql("SAVEPOINT batch")
     try:
-        bulk.insert(target, table, rows)
+        insert(target, table, rows)
     except DatabaseFailed:
         target.exec_driver_sql("ROLLBACK TO SAVEPOINT batch")
         for row in rows:
             try:
-                bulk.insert(target, table, [row])
+                insert(target, table, [row])
             except DatabaseFailed as failure:
                 raise DatabaseFailed(
                     f"Nothing was copied, because upstream's {table.name} cannot hold "
