@@ -1,6 +1,6 @@
 """A scope's areas, in arrays over all hosts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +24,18 @@ class Areas:
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.names)}
 
-    def of_each(self, positions: Ints) -> list[tuple[int, ...]]:
-        firsts = (positions if self._first is None else self._first[positions]).tolist()
-        return [(one, *self._others.get(host, ())) for host, one in zip(positions.tolist(), firsts, strict=True)]
+    def pairs(self, positions: Ints) -> tuple[list[int], list[int]]:
+        """Each area of each of these hosts, as two lists: the host's index among them, and the area."""
+        which = list(range(len(positions)))
+        areas = (positions if self._first is None else self._first[positions]).tolist()
+        for index, host in enumerate(positions.tolist() if self._others else ()):
+            for area in self._others.get(host, ()):
+                which.append(index)
+                areas.append(area)
+        return which, areas
 
-    def of(self, positions: Iterable[int]) -> set[int]:
-        return set().union(*self.of_each(np.fromiter(positions, np.int64)))
+    def of(self, positions: Sequence[int]) -> set[int]:
+        return set(self.pairs(np.array(positions))[1]) if positions else set()
 
     def totals(self, by_host: Ints) -> Ints:
         """A new array, with the sum for each area."""

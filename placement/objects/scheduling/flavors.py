@@ -8,11 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from placement.objects.arrays import Ints
 from placement.objects.errors import BadQueryValue
 from placement.objects.request import Request, union
 from placement.objects.scheduling import mapping_keys
-from placement.objects.scheduling.affinity import Rule
 from placement.objects.scheduling.neighbours import Neighbours
 from placement.objects.search.candidates import Candidate
 
@@ -48,15 +46,10 @@ def keys_of(found: Sequence[Candidate], neighbours: Neighbours) -> list[tuple[st
     standing = cache(lambda *facts: (*label, mapping_keys.standing_key(*facts)))
     keys: list[tuple[str, ...]] = list(map(standing, is_clean[positions].tolist(), pull[positions].tolist()))
     for number, rule in enumerate(rule for rule in neighbours.soft_rules if rule.binds_one_workload):
-        keys = [own + more for own, more in zip(keys, _peers(number, rule, positions, neighbours), strict=True)]
+        areas, key = neighbours.areas(rule), mapping_keys.peers_key(number, rule)
+        which, numbers = areas.pairs(positions)
+        counts, shared = neighbours.totals(rule)[numbers].tolist(), len(areas.names)
+        for one, area, count in zip(which, numbers, counts, strict=True):
+            keys[one] += (key % (area if area < shared else "h", count),)
     # One that takes everything from pools runs on no host.
     return [own if one.solution.on_host else label for one, own in zip(found, keys, strict=True)]
-
-
-def _peers(number: int, rule: Rule, positions: Ints, neighbours: Neighbours) -> list[tuple[str, ...]]:
-    areas, totals = neighbours.areas(rule), neighbours.totals(rule)
-    key, shared = cache(lambda area, count: mapping_keys.peers_key(number, rule, area, count)), len(areas.names)
-    return [
-        tuple([key(area if area < shared else None, totals.item(area)) for area in own])
-        for own in areas.of_each(positions)
-    ]

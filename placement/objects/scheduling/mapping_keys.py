@@ -33,10 +33,9 @@ def standing_key(is_clean: bool, pull: float) -> str:
     return f"{PREFIX}standing_{'clean' if is_clean else 'conflict'}_{_number(pull)}"
 
 
-def peers_key(number: int, rule: Rule, area: int | None, count: int) -> str:
-    """How many of the workload are in one of a host's areas, for a soft rule with itself. None is the host alone."""
-    facts = number, "h" if area is None else area, count, rule.max_together, _number(rule.pull(1))
-    return f"{PREFIX}peers_{'_'.join(map(str, facts))}"
+def peers_key(number: int, rule: Rule) -> str:
+    """For a soft rule of the workload with itself. It has blanks for one of a host's areas, and its members there."""
+    return f"{PREFIX}peers_{number}_%s_%d_{rule.max_together}_{_number(rule.pull(1))}"
 
 
 def _number(value: float) -> str:

@@ -77,6 +77,9 @@ class Neighbours:
     def standings(self, where: Where) -> tuple[Flags, Floats]:
         return self._verdict.is_clean[where].copy(), self._verdict.pull[where].copy()
 
+    def standing_at(self, position: int) -> tuple[bool, float]:
+        return self._verdict.is_clean.item(position), self._verdict.pull.item(position)
+
     def judge(self, rules: Iterable[Rule], others: Verdict | None = None) -> Verdict:
         """The verdict of these rules, together with that of others."""
         size = len(self.stored.roots)

@@ -81,9 +81,14 @@ class Ranking:
 
     def scored(self, candidate: Candidate) -> Candidate:
         """For one that did not come from this ranking."""
+        offer = candidate.offer
+        position = self._hosts.roots.searchsorted(offer.tree.id).item()
         if self._neighbours.soft_rules and candidate.solution.on_host:
-            (candidate.standing,) = self._standings(self._hosts.positions_of([candidate.offer.tree.id]))
-        return self._within_host.scored(candidate)
+            candidate.standing = self._neighbours.standing_at(position)
+        if self._hosts.sharing or not self._within_host.scores_alike(offer):
+            return self._within_host.scored(candidate)
+        candidate.score = self._bounds.scores.item(position)
+        return candidate
 
     def catch_up(self) -> None:
         """Take in the use that has become pending. Only the hosts that it bears on are looked at again."""
