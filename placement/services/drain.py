@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
+from operator import attrgetter
 from random import Random
 
 import numpy as np
 import sqlalchemy as sa
+from more_itertools import map_reduce
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -22,6 +24,7 @@ from placement.objects.errors import BadInput, ProviderUnknown
 from placement.objects.request import Group, Request
 from placement.objects.scheduling.choosing import Selection, Want, choose
 from placement.objects.scheduling.moves import Departure, Needs, Plan
+from placement.objects.scheduling.neighbours import StoredNeighbours
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.packing import Work
 from placement.objects.search.candidates import Candidate
@@ -34,6 +37,7 @@ from placement.services.search import Search
 
 MOST_HOSTS = 10_000
 MOST_CONSUMERS = 10_000  # as many as one write can move
+MOST_SHAPES = 1_000  # each has columns over the whole fleet
 
 
 class Drain(Struct, frozen=True):
@@ -59,7 +63,10 @@ class _Planner:
         self._pools: dict[str, Provider] = {}
         self._departures = self._read_departures()
         workloads = {one.consumer.workload for one in self._departures if one.consumer.workload}
-        self._ruled = {name for rule in affinity.rules_binding(fleet.connection, workloads) for name in rule.workloads}
+        self._partners: defaultdict[str | None, set[str]] = defaultdict(set)  # by workload, if it has rules
+        for rule in affinity.rules_binding(fleet.connection, workloads):
+            for workload in rule.workloads:
+                self._partners[workload].add(rule.partner_of(workload))
         has_children = any(part.is_on_child for one in self._departures for part in one.needs.parts)
         in_use = TRAITS.listed(fleet.connection, in_use=True) if has_children else ()
         self._all_traits = frozenset(name for name, _ in in_use)
@@ -78,8 +85,8 @@ class _Planner:
         leaving = self._departures
         moves, is_exact = self._place(leaving, isolate)
         # One that stays behind still counts for the rules, so the others must be planned for again.
-        while any(one not in moves and one.consumer.workload in self._ruled for one in leaving):
-            leaving = [one for one in leaving if one in moves or one.consumer.workload not in self._ruled]
+        while any(one not in moves and one.consumer.workload in self._partners for one in leaving):
+            leaving = [one for one in leaving if one in moves or one.consumer.workload not in self._partners]
             moves, _ = self._place(leaving, isolate)
         return moves, is_exact
 
@@ -87,10 +94,16 @@ class _Planner:
         fleet = self._fleet
         groups: defaultdict[tuple[Needs, str | None], list[Departure]] = defaultdict(list)
         for one in leaving:
-            groups[one.needs, one.consumer.workload if one.consumer.workload in self._ruled else None].append(one)
+            groups[one.needs, one.consumer.workload if one.consumer.workload in self._partners else None].append(one)
+        _at_most(len(groups), MOST_SHAPES, "different shapes of consumer")
         # One that keeps another host must still count there.
-        gone = [one.consumer for one in leaving if one.consumer.workload in self._ruled and not one.needs.other_hosts]
-        neighbours = cache(lambda workload: replace(neighbours_of(fleet, workload, gone), already_on=()))
+        gone = map_reduce((one.consumer for one in leaving if not one.needs.other_hosts), attrgetter("workload"))
+
+        @cache
+        def neighbours(workload: str | None) -> StoredNeighbours:
+            partners = [one for partner in self._partners.get(workload, ()) for one in gone.get(partner, ())]
+            return replace(neighbours_of(fleet, workload, partners), already_on=())
+
         searches = cache(lambda request: Search(fleet, replace(self._query, request=request), Random(0)))
         wants = []
         for (needs, workload), members in groups.items():
@@ -99,8 +112,7 @@ class _Planner:
             hosts = replace(stored, passing=stored.passing & self._reachable(needs))
             offers = Offers(search.offers.matcher, hosts, neighbours(workload), Pending())
             wants.append((Want(len(members), offers, search.query.ordering.weights, search.context), members))
-        # Those with the least choice go first, and of those the largest.
-        wants.sort(key=lambda w: (np.count_nonzero(w[0].offers.possible()), -sum(w[0].offers.hosts.amounts.values())))
+        wants.sort(key=lambda entry: entry[0].ease)
         choice = choose([want for want, _ in wants], Selection(), partial(flat_hosts, fleet), self._work)
         pairs = zip(wants, choice.chosen, strict=True)
         return {

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from random import Random
 
-import numpy as np
 import sqlalchemy as sa
 from more_itertools import flatten, map_reduce
 from msgspec import Struct
@@ -116,15 +115,15 @@ def _choose(connection: sa.Connection, cache: FleetCache, job: Job, random: Rand
         for claim in job.claims:
             check_generation(claim, existing.get(claim.consumer))
     if len(chosen) < len(job.claims):
-        raise _refusal(job, searches, choice)
+        raise _refusal(job, searches, wants, choice)
     return {claim.consumer: candidate for claim, candidate in zip(job.claims, chosen, strict=True)}
 
 
-def _refusal(job: Job, searches: Sequence[Search], choice: Choice) -> NoValidHost:
+def _refusal(job: Job, searches: Sequence[Search], wants: Sequence[Want], choice: Choice) -> NoValidHost:
     """It explains one group that is short: the one with the fewest hosts to choose from."""
     fitted, wanted = sum(map(len, choice.chosen)), len(job.claims)
     short = [number for number, group in enumerate(job.groups) if len(choice.chosen[number]) < len(group.claims)]
-    number = min(short, key=lambda number: np.count_nonzero(searches[number].offers.possible()))
+    number = min(short, key=lambda number: wants[number].ease)
     name, search = job.groups[number].name, searches[number]
     explanation, cause = search.explain()
     if not job.dry_run:

@@ -248,3 +248,13 @@ def test_groups_share_the_limit_on_consumers(api):
     halves = [group(ONE, *(f"{half}{n}" for n in range(5001))) for half in "ab"]
     assert "the limit is 10000" in refusal(api.try_place_groups(halves), 400)["detail"]
     assert "100" in refusal(api.try_place_groups([group(ONE, str(n)) for n in range(101)]), 400)["detail"]
+
+
+def test_groups_that_need_more_devices_than_there_are_get_an_exact_refusal(api):
+    """Each would fit alone, and there are too many ways to choose their devices to try them all."""
+    host = api.provider("host")
+    for number in range(16):
+        api.provider(f"gpu{number}", {"PGPU": 1}, parent=host)
+    eight, five = ("&".join(f"resources{n}=PGPU:1" for n in range(1, size + 1)) for size in (8, 5))
+    error = refusal(api.try_place_groups([group(eight, "a"), group(five, "b", "c")]), 409, "no_valid_host")
+    assert (error["fitted"], error["exact"]) == (2, True)

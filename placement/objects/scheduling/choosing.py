@@ -1,12 +1,15 @@
 """Choosing a candidate for every consumer of a batch: by the order while that works, and else by an exact layout."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from more_itertools import unique_everseen
 from msgspec import Struct
+from msgspec.structs import replace
 
 from placement.objects.arrays import Flags
 from placement.objects.errors import SearchTooHard
@@ -15,16 +18,17 @@ from placement.objects.scheduling.batch import Batch
 from placement.objects.scheduling.counting import room_for
 from placement.objects.scheduling.layout import Ask, lay_out
 from placement.objects.scheduling.offers import Offers
-from placement.objects.scheduling.orders import Context, Weights
+from placement.objects.scheduling.orders import PACK, Context, Weights
 from placement.objects.scheduling.packing import Work
 from placement.objects.scheduling.ranking import Ranking
 from placement.objects.scheduling.selectors import Selector, first_hosts, reweigh
 from placement.objects.scheduling.ties import Ties
 from placement.objects.search.candidates import Candidate, Offer
+from placement.objects.search.hosts import FREE
 from placement.objects.search.pending import Pending
 from placement.objects.tree import Tree, free_of
 
-MOST_OFFERS = 200_000  # groups times hosts, in one layout
+MOST_OFFERS = 60_000  # groups times hosts, in a layout of several groups
 _MOST_REPLAYS = 50_000  # groups times consumers, for choosing again within a layout
 _NODES_AFTER_PROOF = 100
 
@@ -54,6 +58,11 @@ class Want(Struct):
     def workload(self) -> str | None:
         return self.offers.neighbours.workload
 
+    @property
+    def ease(self) -> tuple[int, int]:
+        """Lower for a group with fewer hosts to choose from, and then for larger consumers."""
+        return int(np.count_nonzero(self.offers.possible())), -sum(self.offers.hosts.amounts.values())
+
 
 class Choice(Struct):
     chosen: Chosen  # for as many as fit
@@ -72,14 +81,14 @@ class _Chooser:
         self._wanted = sum(want.count for want in wants)
         self._stored: dict[int, Tree] = {}
         # By group, the rules that draw it to another group, and so can be judged only once all have chosen.
-        workloads = {want.workload for want in wants}
+        groups = Counter(want.workload for want in wants)
         self._mutual = [
-            [rule for rule in want.offers.neighbours.hard_rules if _attracts_another(rule, workloads)] for want in wants
+            [rule for rule in want.offers.neighbours.hard_rules if _attracts_another(rule, groups)] for want in wants
         ]
 
     def run(self, flat_hosts: Callable[[], Flags]) -> Choice:
         pending = Pending()
-        chosen = [self._by_order(want, pending) for want in self._wants]
+        chosen = [self._by_order(want, self._selection, pending) for want in self._wants]
         if not self._keeps_mutual_rules(chosen, pending):
             chosen, pending = [[] for _ in chosen], Pending()
         if _size(chosen) == self._wanted:
@@ -98,10 +107,13 @@ class _Chooser:
             for group, want in enumerate(self._wants):
                 if len(best[group]) < want.count:
                     bound -= max(want.count - room_for(self._unbound(group), is_flat, self._work).bound, 0)
-            if bound < self._wanted:
+            if bound < self._wanted or _outweighs_the_fleet(self._wants):
+                bound = min(bound, self._wanted - 1)
                 self._work.nodes = min(self._work.nodes, _NODES_AFTER_PROOF)
+            if _size(best) < bound and len(self._wants) > 1:
+                best = max(best, self._packed(), key=_size)
             # A few of the best hosts most often serve, and then the layout is both quick and close to the order.
-            widest = max(MOST_OFFERS // len(self._wants), 1)
+            widest = MOST_OFFERS // len(self._wants) if len(self._wants) > 1 else len(is_flat)
             for hosts in dict.fromkeys([min(self._wanted, widest), widest]):
                 if _size(best) >= bound:
                     break
@@ -111,15 +123,15 @@ class _Chooser:
                     return best, min(bound, most)
         return best, bound
 
-    def _by_order(self, want: Want, pending: Pending) -> list[Candidate]:
+    def _by_order(self, want: Want, selection: Selection, pending: Pending) -> list[Candidate]:
         """They become pending use."""
 
         def batch_on(offers: Offers) -> Batch:
-            return Batch(offers, want.weights, want.context, self._selection.host_subset_size)
+            return Batch(offers, want.weights, want.context, selection.host_subset_size)
 
         def fill(offers: Offers) -> list[Candidate]:
             batch, chosen = batch_on(offers), []
-            for candidate in islice(self._selection.selector(batch), want.count):
+            for candidate in islice(selection.selector(batch), want.count):
                 batch.place(candidate)
                 chosen.append(candidate)
             return chosen
@@ -133,6 +145,14 @@ class _Chooser:
             chosen = fill(offers)
         self._stored |= pending.stored
         return chosen
+
+    def _packed(self) -> Chosen:
+        """The hardest first, each on the fullest host. That comes close where groups are too many to do better."""
+        pending, tightest = Pending(), Weights([(PACK, 1.0)])
+        chosen: Chosen = [[] for _ in self._wants]
+        for group, want in sorted(enumerate(self._wants), key=lambda entry: entry[1].ease):
+            chosen[group] = self._by_order(replace(want, weights=tightest), Selection(), pending)
+        return chosen if self._keeps_mutual_rules(chosen, pending) else []
 
     def _unbound(self, group: int) -> Offers:
         """Its offers, whatever the other groups do."""
@@ -149,19 +169,22 @@ class _Chooser:
         layout = lay_out(asks, Ties(want.offers.neighbours for want in self._wants), self._work)
         chosen: Chosen = [[] for _ in asks]
         for share in layout.shares:
-            chosen[share.group] += [rankings[share.group].scored(share.candidate)] * share.count
+            chosen[share.group] += [share.candidate] * share.count
         return chosen, layout.bound, not any(next(stream, None) for stream in streams)
 
     def _closer_to_order(self, chosen: Chosen) -> Chosen:
         """Each group in turn chooses again around the others, and keeps that if it is no worse off."""
-        if len(chosen) == 1 or len(chosen) * self._wanted > _MOST_REPLAYS:
-            return chosen
+        may_choose = len(chosen) > 1 and len(chosen) * self._wanted <= _MOST_REPLAYS
         for group, want in enumerate(self._wants):
-            again = [[] if number == group else some for number, some in enumerate(chosen)]
-            pending = self._pending(again)
-            again[group] = self._by_order(want, pending)
-            if _size(again) >= _size(chosen) and self._keeps_mutual_rules(again, pending):
-                chosen = again
+            ranking = Ranking(want.offers, want.weights, want.context)
+            for candidate in dict.fromkeys(chosen[group]):
+                ranking.scored(candidate)
+            if may_choose:
+                again = [[] if number == group else some for number, some in enumerate(chosen)]
+                pending = self._pending(again)
+                again[group] = self._by_order(want, self._selection, pending)
+                if _size(again) >= _size(chosen) and self._keeps_mutual_rules(again, pending):
+                    chosen = again
         return chosen
 
     def _pending(self, chosen: Chosen) -> Pending:
@@ -183,8 +206,25 @@ class _Chooser:
         return True
 
 
-def _attracts_another(rule: Rule, workloads: set[str | None]) -> bool:
-    return not rule.repels and not rule.binds_one_workload and workloads.issuperset(rule.workloads)
+def _attracts_another(rule: Rule, groups: Counter[str | None]) -> bool:
+    """`groups` counts those of each workload."""
+    if rule.binds_one_workload:
+        return not rule.repels and bool(rule.scope) and groups[rule.workloads[0]] > 1
+    return not rule.repels and all(groups[workload] for workload in rule.workloads)
+
+
+def _outweighs_the_fleet(wants: Sequence[Want]) -> bool:
+    """Whether they need more of some class than all their hosts and the pools have free."""
+    needed: Counter[str] = Counter()
+    on_hosts: dict[str, Any] = {}
+    in_pools: dict[str, float] = {}
+    for want in wants:
+        hosts, possible = want.offers.hosts, want.offers.possible()
+        for number, (name, amount) in enumerate(hosts.amounts.items()):
+            needed[name] += amount * want.count
+            on_hosts[name] = np.maximum(on_hosts.get(name, 0), hosts.totals[number, FREE] * possible)
+            in_pools[name] = hosts.pool_totals[number, FREE].sum()
+    return any(amount > on_hosts[name].sum() + in_pools[name] for name, amount in needed.items())
 
 
 def _size(chosen: Chosen) -> int:

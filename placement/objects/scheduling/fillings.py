@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 
+from more_itertools import map_reduce
 from msgspec import Struct
 
 from placement.objects.scheduling.packing import Packing, Work
@@ -49,8 +50,8 @@ class Build:
 
         self._stocks = [(*key, *row_and_unit(amounts)) for key, amounts in stocks.items()]
         self._caps = [(cap, row_and_unit(amounts)[0]) for cap, amounts in caps.items()]
-        for group in by_group:
-            row_and_unit({column: 1 for column, (owner, _) in enumerate(self.ways) if owner == group})
+        for columns in map_reduce(range(len(self.ways)), lambda column: self.ways[column][0]).values():
+            row_and_unit(dict.fromkeys(columns, 1))  # so that no group takes more places than it wants
         self._most = []
         for row in rows:
             largest = {self.ways[column][0]: amount for column, amount in sorted(row, key=lambda entry: entry[1])}
@@ -104,8 +105,10 @@ class Fillings:
                 for times in [most] if column is self.columns[-1] else range(most, -1, -1):
                     if (steps := steps - 1) < 0:
                         return None
-                    after = tuple(room - column.get(row, 0) * times for row, room in enumerate(left))
-                    states.setdefault((after, _plus(counts, slot, times)), (*filling, times))
+                    after = list(left)
+                    for row, amount in column.items():
+                        after[row] -= amount * times
+                    states.setdefault((tuple(after), _plus(counts, slot, times)), (*filling, times))
         found = {counts: filling for (_, counts), filling in states.items()}
         slots = range(self._slots)
         return [one for counts, one in found.items() if not any(_plus(counts, slot, 1) in found for slot in slots)]

@@ -118,7 +118,7 @@ class _Planner:
         hosts: defaultdict[int, dict[int, _Option]] = defaultdict(dict)
         everyone = sum(ask.count for ask in self._asks)
         for group, ask in enumerate(self._asks):
-            menus = Menus(ask.matcher)
+            menus = Menus(ask.matcher, self._work)
             seen: set[Menu] = set()
             offered: Counter[Hashable] = Counter()
             for rank, offer in enumerate(ask.offers):

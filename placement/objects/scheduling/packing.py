@@ -12,19 +12,21 @@ from numpy.typing import NDArray
 # By row, how much of its room one unit of a column takes. A negative amount makes room.
 Column = Mapping[int, int]
 
+MOST_STEPS = 500_000
 MOST_RUNS = 20_000
 MOST_NODES = 2_000
-MOST_COLUMNS = 300_000
+MOST_COLUMNS = 150_000
 MAX_SECONDS = 20
 _LARGEST_ROOM = 10**15  # past this, floating point loses whole numbers
 _SOLVED, _OUT_OF_NODES = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kSolutionLimit
 
 
 class Work:
-    """What one request may still spend on HiGHS. Counts end it, so that answers repeat; the clock is a backstop."""
+    """What one request may still spend on layouts. Counts end it, so that answers repeat; the clock is a backstop."""
 
     def __init__(self) -> None:
-        self.runs, self.nodes = MOST_RUNS, MOST_NODES
+        self.steps = MOST_STEPS  # a step is listing one way in which a host can take a consumer
+        self.runs, self.nodes = MOST_RUNS, MOST_NODES  # of HiGHS
         self._deadline = time.monotonic() + MAX_SECONDS
 
     @property

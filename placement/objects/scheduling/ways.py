@@ -8,6 +8,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from placement.objects.scheduling.packing import Work
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.search.solutions import Solution
 from placement.objects.tree import Pools, Provider, Tree
@@ -35,8 +36,8 @@ class Menu(Struct, eq=False):
 class Menus:
     """The menus of one request."""
 
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
+    def __init__(self, matcher: Matcher, work: Work) -> None:
+        self._matcher, self._work = matcher, work
         self._known: dict[Hashable, Menu | None] = {}
 
     def of(self, offer: Offer) -> tuple[Menu, bool]:
@@ -45,8 +46,10 @@ class Menus:
         if offer.solutions.puzzle.pools:
             key = key, *(provider.id for provider in offer.providers if provider.is_pool)
         if key not in self._known:
-            solutions = list(islice(offer.solutions, MOST_WAYS + 1))
-            self._known[key] = _menu(offer, solutions, is_complete=True) if len(solutions) <= MOST_WAYS else None
+            most = self._most_ways()
+            solutions = list(islice(offer.solutions, most + 1))
+            self._work.steps -= len(solutions)
+            self._known[key] = _menu(offer, solutions, is_complete=True) if len(solutions) <= most else None
         if menu := self._known[key]:
             return menu, True
         key = key, *(_free(provider, name) for provider in offer.providers for name in self._matcher.demand.most)
@@ -54,6 +57,9 @@ class Menus:
             solutions = self._one_at_a_time(offer)
             menu = self._known[key] = _menu(offer, solutions, self._cannot_be_bettered(offer, len(solutions)))
         return menu, False
+
+    def _most_ways(self) -> int:
+        return MOST_WAYS if self._work.steps > 0 and self._work.seconds else 1
 
     def _one_at_a_time(self, offer: Offer) -> list[Solution]:
         """Each takes the emptiest providers, which leaves the most choice to the next."""
@@ -67,7 +73,8 @@ class Menus:
             filled = [provider.plus(usage) for provider in providers]
             return sorted(filled, key=lambda provider: [_free(provider, name) for name in names], reverse=True)
 
-        while len(found) < MOST_WAYS:
+        while len(found) < self._most_ways():
+            self._work.steps -= len(offer.providers)
             pool_trees = [Tree.of(emptiest_first(tree.providers)) for tree in offer.pools.trees.values()]
             pools = Pools.of(pool_trees, [provider.id for provider in offer.pools.providers])
             now = self._matcher.offer(Tree.of(emptiest_first(offer.tree.providers)), pools, is_barred)
