@@ -22,11 +22,12 @@ from placement.db.search.neighbours import neighbours_of
 from placement.objects.arrays import Flags
 from placement.objects.errors import BadInput, ProviderUnknown
 from placement.objects.request import Group, Request
-from placement.objects.scheduling.choosing import Selection, Want, choose
+from placement.objects.scheduling.choosing import choose
 from placement.objects.scheduling.moves import Departure, Needs, Plan
 from placement.objects.scheduling.neighbours import StoredNeighbours
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.turns import Selection, Want
 from placement.objects.search.candidates import Candidate
 from placement.objects.search.needs import Need
 from placement.objects.search.pending import Pending
@@ -77,9 +78,7 @@ class _Planner:
             sharing_providers, is_exact = self._moves(isolate=False)
             moves = max(moves, sharing_providers, key=len)
         names = {tree.id: tree.root.name for tree in self._drained}
-        return Plan(
-            {one: moves.get(one) for one in self._departures}, is_exact or len(moves) == len(self._departures), names
-        )
+        return Plan({one: moves.get(one) for one in self._departures}, is_exact, names)
 
     def _moves(self, isolate: bool) -> tuple[dict[Departure, Candidate], bool]:
         leaving = self._departures
@@ -115,19 +114,16 @@ class _Planner:
         wants.sort(key=lambda entry: entry[0].ease)
         choice = choose([want for want, _ in wants], Selection(), partial(flat_hosts, fleet), self._work)
         pairs = zip(wants, choice.chosen, strict=True)
-        return {
-            one: host for (_, some), hosts in pairs for one, host in zip(some, hosts, strict=False)
-        }, choice.is_exact
+        moves = {one: host for (_, some), hosts in pairs for one, host in zip(some, hosts, strict=False)}
+        return moves, choice.is_exact
 
     def _hosts_of(self, drain: Drain) -> list[Tree]:
         fleet = self._fleet
         if drain.aggregate:
             members = self._meeting(Need(Group(member_of=(frozenset([drain.aggregate]),)), at_root=True))
             _at_most(int(members.sum()), MOST_HOSTS, "hosts")
-            hosts = [
-                tree for tree in fleet.trees(np.flatnonzero(members)) if not all(p.is_pool for p in tree.providers)
-            ]
-            if not hosts:
+            hosts = fleet.trees(np.flatnonzero(members))
+            if all(provider.is_pool for tree in hosts for provider in tree.providers):
                 raise BadInput(f"No host is in the aggregate {drain.aggregate}.")
             return hosts
         hosts = fleet.trees(fleet.positions_of(sorted(set(providers.roots_of(fleet.connection, drain.hosts)))))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from placement.objects.scheduling.turns import Selection
 from tests.scheduling.scheduler import refusal
 from tests.search import generate, rules
 from tests.search.compare import Answer, check_search
@@ -201,8 +202,10 @@ def test_replacing_ranks_as_if_the_consumer_had_gone(scene):
 
 
 def largest_batch(api, search, **fields):
-    """The placements of as many consumers as fit, unclaimed, and whether one more was refused."""
-    response = api.try_place(search.query(), 25, dry_run=True, **fields)
+    """The placements of as many consumers as the selector finds room for, unclaimed, and whether it ran out."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Selection, "is_built_in", False)  # so that no layout takes over, and `fitted` is its own count
+        response = api.try_place(search.query(), 25, dry_run=True, **fields)
     if response.is_success:
         return list(response.json()["placements"].values()), False
     fitted = refusal(response, 409, "no_valid_host")["fitted"]

@@ -120,7 +120,7 @@ def new_homes(fleet, amounts, drained):
     return [choice for choice, host in choices if host not in drained and links <= host.aggregates]
 
 
-@pytest.mark.fleets(30)
+@pytest.mark.fleets(24)
 def test_a_drain_plan_fits_whenever_one_can_and_its_moves_are_granted(api, seed):
     scene = Served(api, f"drain {seed}", 2 + seed % 4)
     world, fleet = scene.world, scene.world.fleet

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,18 @@ from msgspec.structs import replace
 from placement.objects.arrays import Flags
 from placement.objects.errors import SearchTooHard
 from placement.objects.scheduling.affinity import Rule
-from placement.objects.scheduling.batch import Batch
 from placement.objects.scheduling.counting import room_for
 from placement.objects.scheduling.layout import Ask, lay_out
 from placement.objects.scheduling.offers import Offers
-from placement.objects.scheduling.orders import PACK, Context, Weights
+from placement.objects.scheduling.orders import PACK, Weights
 from placement.objects.scheduling.packing import Work
 from placement.objects.scheduling.ranking import Ranking
-from placement.objects.scheduling.selectors import Selector, first_hosts, reweigh
 from placement.objects.scheduling.ties import Ties
+from placement.objects.scheduling.turns import Selection, Want, by_order
 from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.hosts import FREE
 from placement.objects.search.pending import Pending
-from placement.objects.tree import Tree, free_of
+from placement.objects.tree import Tree
 
 MOST_OFFERS = 60_000  # groups times hosts, in a layout of several groups
 _MOST_REPLAYS = 50_000  # groups times consumers, for choosing again within a layout
@@ -34,34 +33,6 @@ _NODES_AFTER_PROOF = 100
 
 # By group.
 Chosen = list[list[Candidate]]
-
-
-class Selection(Struct, frozen=True):
-    selector: Selector = reweigh
-    host_subset_size: int = 1
-
-    @property
-    def is_built_in(self) -> bool:
-        """A plug-in may have its own reasons to end early, which a layout would not know."""
-        return self.selector in (reweigh, first_hosts)
-
-
-class Want(Struct):
-    """One group of like consumers. Its offers have no pending use, and are given none."""
-
-    count: int
-    offers: Offers
-    weights: Weights
-    context: Context
-
-    @property
-    def workload(self) -> str | None:
-        return self.offers.neighbours.workload
-
-    @property
-    def ease(self) -> tuple[int, int]:
-        """Lower for a group with fewer hosts to choose from, and then for larger consumers."""
-        return int(np.count_nonzero(self.offers.possible())), -sum(self.offers.hosts.amounts.values())
 
 
 class Choice(Struct):
@@ -124,25 +95,7 @@ class _Chooser:
         return best, bound
 
     def _by_order(self, want: Want, selection: Selection, pending: Pending) -> list[Candidate]:
-        """They become pending use."""
-
-        def batch_on(offers: Offers) -> Batch:
-            return Batch(offers, want.weights, want.context, selection.host_subset_size)
-
-        def fill(offers: Offers) -> list[Candidate]:
-            batch, chosen = batch_on(offers), []
-            for candidate in islice(selection.selector(batch), want.count):
-                batch.place(candidate)
-                chosen.append(candidate)
-            return chosen
-
-        offers = want.offers.fork(pending=pending)
-        if offers.neighbours.must_found_group:
-            chosen = _fill_one_host(batch_on(offers), offers, fill, want.count)
-            for candidate in chosen:
-                pending.take(candidate, want.workload)
-        else:
-            chosen = fill(offers)
+        chosen = by_order(want, selection, pending)
         self._stored |= pending.stored
         return chosen
 
@@ -233,26 +186,3 @@ def _size(chosen: Chosen) -> int:
 
 def _offers_in(ranking: Ranking, wanted: int) -> Iterator[Offer]:
     return unique_everseen((candidate.offer for candidate in ranking.best_first(wanted)), lambda offer: offer.tree.id)
-
-
-def _fill_one_host(
-    batch: Batch, offers: Offers, fill: Callable[[Offers], list[Candidate]], count: int
-) -> list[Candidate]:
-    """They must all share a host, and the best host for one may be too small for all."""
-    ranking = batch.ranked()
-    leaders = list(islice(ranking, batch.host_subset_size))
-    equals = [candidate for candidate in leaders if candidate.standing == leaders[0].standing]
-    leaders[: len(equals)] = batch.random.sample(equals, len(equals))
-    most: list[Candidate] = []
-    for candidate in chain(leaders, ranking):
-        if _most_copies(candidate.offer) > len(most):
-            most = max(most, fill(offers.fork(np.equal(offers.hosts.roots, candidate.offer.tree.id))), key=len)
-        if len(most) == count:
-            break
-    return most
-
-
-def _most_copies(offer: Offer) -> int:
-    """An upper bound on the consumers that one host can take."""
-    totals = offer.solutions.demand.request.totals
-    return min(free_of(offer.providers, name) // amount for name, amount in totals.items())
