@@ -1,7 +1,7 @@
 """Batches, headroom and drain plans against brute force, through HTTP, on seeded fleets where choices matter."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import cycle
 from uuid import uuid4
 
@@ -10,7 +10,8 @@ import pytest
 from tests.scheduling import tight_fleets
 from tests.scheduling.scheduler import refusal
 from tests.scheduling.tight_fleets import RACKS, Scenes, Want, World, choices_of, hosts_of
-from tests.search.mirror import by_provider
+from tests.search import generate, rules
+from tests.search.mirror import Mirror, by_provider
 from tests.search.model import Filter, Fleet, Group, Search
 from tests.support.client import SHARES, amounts_of, succeeded, uuid_of
 
@@ -105,6 +106,23 @@ def test_headroom_is_the_largest_batch_that_is_placed(api, seed):
         )
         for count in filter(None, (most, most + 1)):
             scene.check_batch([Want(want.search, count, want.workload)], most, order=order)
+
+
+@pytest.mark.fleets(3)
+def test_headroom_is_right_for_any_search_on_any_fleet(api, seed):
+    """With traits, aggregates, same_subtree, units, and pools within hosts."""
+    api.version = "1.102"
+    mirror, counts = Mirror(api, f"any {seed}", size=9), set()
+    for _ in range(30):
+        search = replace(generate.search(mirror.rng, mirror.fleet, 101), replacing=None)
+        found = set().union(*rules.candidates_by_anchor(mirror.fleet, search).values())
+        if len(choices := {candidate.amounts for candidate in found}) <= 6:
+            most = tight_fleets.most_that_fit(World(mirror.fleet), [(None, 100, choices)])
+            answer, context = api.headroom(search.query()), f"{search.query()}\n{mirror.fleet.describe()}"
+            assert (answer["count"], answer["exact"]) == (most, True), context
+            assert not most or api.try_place(search.query(), most, dry_run=True).is_success, context
+            counts.add(most)
+    assert len(counts) > 1
 
 
 def new_homes(fleet, amounts, drained):

@@ -9,7 +9,7 @@ from placement.services import drain
 from tests.operations.conftest import manage  # noqa: F401 - a fixture
 from tests.operations.test_terminal import words
 from tests.scheduling.scheduler import refusal
-from tests.support.client import amounts_of, uuid_of
+from tests.support.client import amounts_of, claim_body, succeeded, uuid_of
 
 ZONE, RACK, STORAGE, VM = map(uuid_of, ["zone", "rack", "storage", "vm"])
 DISABLED = "COMPUTE_STATUS_DISABLED"
@@ -161,6 +161,30 @@ def test_those_left_behind_still_count_for_the_rules(api):
     api.run(None, "old")
     plan = api.drain_plan(hosts=[old])
     assert (plan["fits"], plan["exact"], len(plan["moves"]), len(plan["unplaced"])) == (False, True, 1, 3)
+    api.carry_out(plan)
+
+
+def test_a_cap_holds_in_each_aggregate_of_a_host_that_is_in_two(api):
+    api.version = "1.102"
+    for name, size, areas in [("both", 64, [RACK, ZONE]), ("left", 8, [RACK]), ("right", 8, [ZONE]), ("alone", 8, [])]:
+        api.provider(name, {"VCPU": size}, aggregates=areas)
+    succeeded(api.put("/scopes/rack", {"aggregates": [RACK, ZONE]}))
+    api.rule("db", "db", "anti-affinity", scope="rack", max_together=2)
+    assert counted(api, "resources=VCPU:1&workload=db") == (6, 4)
+    assert sorted(api.place("resources=VCPU:1", 6, workload="db")) == sorted(["alone", "left", "right"] * 2)
+
+
+@pytest.mark.parametrize("policy", ["affinity", "anti-affinity"])
+@pytest.mark.parametrize("drained", ["old", "new", "old new"])
+def test_a_server_that_is_being_moved_gets_a_plan_that_is_granted(api, policy, drained):
+    old, new, *_ = api.hosts(old=8, new=8, third=8, fourth=8)
+    api.rule("web", "web", policy)
+    api.run("web", "old", consumer=VM)
+    handover = {uuid_of("migration"): claim_body({old: {"VCPU": 1}}), VM: claim_body({}, consumer_generation=1)}
+    succeeded(api.post("/allocations", handover))
+    api.claim(VM, {new: {"VCPU": 1}})
+    plan = api.drain_plan(hosts=list(map(uuid_of, drained.split())))
+    assert len(plan["moves"]) == len(drained.split())
     api.carry_out(plan)
 
 
