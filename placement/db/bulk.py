@@ -20,6 +20,7 @@ _CHUNK = 2000  # well inside every engine's limit on a statement's parameters
 # MariaDB costs a list of 200 or more from a column's average, and so scans the table if the column is mostly null.
 _CHUNK_FOR_NULLABLE = 199
 _NAMED_IN_MESSAGES = 5
+_ROOTS_IN_A_TEXT = 512
 _COMMA: Any = sa.literal_column("','", sa.String)  # given as a value, it would be written in anew for each run
 
 
@@ -66,6 +67,11 @@ def listed(*columns: Any) -> sa.ColumnElement[str]:
     """
     texts = [sa.cast(column, sa.String) if isinstance(column.type, sa.Integer) else column for column in columns]
     return sa.func.aggregate_strings(reduce(lambda row, text: row + _COMMA + text, texts), _COMMA)
+
+
+def part_of_fleet(root: sa.ColumnElement[int]) -> sa.ColumnElement[int]:
+    """Group by this to keep each `listed` text short, however large the fleet."""
+    return root // _ROOTS_IN_A_TEXT
 
 
 def values_in(text: str | None) -> list[str]:

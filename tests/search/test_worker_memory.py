@@ -1,5 +1,6 @@
 """What a worker keeps between searches: that it saves the work, stays in bounds, and never outlives the truth."""
 
+import gc
 import sqlite3
 from contextlib import closing
 
@@ -7,9 +8,12 @@ import numpy as np
 import pytest
 import sqlalchemy as sa
 
-from placement.db.search import columns
+from placement.db import bulk
+from placement.db.connection import engine
+from placement.db.search import columns, filtering
 from placement.db.search.revisions import UNREAD, read_revisions
 from placement.db.tables import SECTIONS
+from placement.objects.names import STANDARD_TRAITS
 from tests.support.client import uuid_of
 from tests.support.databases import execute
 from tests.test_butterfly import trees_read
@@ -19,14 +23,14 @@ VM = uuid_of("vm")
 
 def statements_of(client, query):
     sent = []
-    engine = client.app.service.database.engine
+    database = client.app.service.database
 
     def note(_connection, _cursor, statement, *_):
         sent.append(statement)
 
-    sa.event.listen(engine, "before_cursor_execute", note)
+    sa.event.listen(database.engine, "before_cursor_execute", note)
     client.search(query, version="1.101")
-    sa.event.remove(engine, "before_cursor_execute", note)
+    sa.event.remove(database.engine, "before_cursor_execute", note)
     return [statement for statement in sent if "SELECT" in statement]
 
 
@@ -118,3 +122,36 @@ def test_replacing_a_consumer_on_many_providers_takes_no_longer_statements(clien
     client.claim(VM, {host: {"VCPU": 1} for host in hosts})
     assert len(client.candidates(f"resources=VCPU:1&replacing={VM}", version="1.101")) == 40
     assert max(map(len, statements_of(client, f"resources=VCPU:2&replacing={VM}"))) < 3000
+
+
+def test_statements_are_kept_by_size(sqlite_client, monkeypatch):
+    monkeypatch.setattr(engine, "_MOST_CHARACTERS_KEPT", 10_000)
+    client = sqlite_client
+    client.provider("host", {"VCPU": 1})
+
+    def ask(count):
+        traits = ",".join(STANDARD_TRAITS[:count])
+        assert client.candidates(f"resources1=VCPU:1&required1={traits}") == []
+        assert client.read(f"/resource_providers?required={traits}") == {"resource_providers": []}
+
+    def subqueries():
+        gc.collect()
+        return sum(type(one) is sa.Exists for one in gc.get_objects())
+
+    before = subqueries()
+    for count in range(20, 30):
+        ask(count)
+    assert subqueries() - before < 300  # of about 1,600
+
+
+def test_no_text_grows_with_the_fleet(sqlite_client, monkeypatch):
+    """MariaDB would cut a long one without a word, and so hide hosts."""
+    client, lengths, numbers_in = sqlite_client, [], filtering.numbers_in
+    monkeypatch.setattr(bulk, "_ROOTS_IN_A_TEXT", 2)
+    monkeypatch.setattr(
+        filtering, "numbers_in", lambda texts, width: lengths.extend(map(len, texts)) or numbers_in(texts, width)
+    )
+    for number in range(9):
+        client.provider(f"host-{number}", {"VCPU": 1}, traits=["CUSTOM_A", "CUSTOM_B"])
+    assert len(client.candidates("resources=VCPU:1&required=in:CUSTOM_A,CUSTOM_B", version="1.39")) == 9
+    assert max(lengths) == len("2,2,3,3")

@@ -18,6 +18,7 @@ from placement.objects.errors import BadSetup
 CONNECT_SECONDS = 3
 # A peer that has vanished is noticed within about ten seconds.
 _KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
+_MOST_CHARACTERS_KEPT = 400_000  # of compiled statements, each of which takes some 100 bytes of memory
 _SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
 
 
@@ -60,6 +61,22 @@ def parse_url(text: str, parameters: str = "") -> sa.URL:
     return url.set(drivername=f"{backend}+{FLAVOURS[backend].driver}")
 
 
+class _CompiledStatements(dict[Any, Any]):
+    """In place of SQLAlchemy's cache, which keeps 500 however large they are. When it is full it starts afresh."""
+
+    _size = 0
+
+    def __setitem__(self, key: Any, compiled: Any) -> None:
+        # A statement also holds on to the lists of values that it was built with.
+        lists = [bind.value for bind in compiled.binds.values() if bind.expanding and bind.value]
+        size = len(compiled.string) + sum(map(len, lists))
+        if self._size + size > _MOST_CHARACTERS_KEPT:
+            self.clear()
+            self._size = 0
+        self._size += size
+        super().__setitem__(key, compiled)
+
+
 def create_engine(settings: Settings) -> sa.Engine:
     """An engine in autocommit, so that a single read costs one round trip. Transactions send their own BEGIN."""
     url = parse_url(settings.connection, settings.connection_parameters)
@@ -70,6 +87,7 @@ def create_engine(settings: Settings) -> sa.Engine:
             isolation_level="AUTOCOMMIT",
             skip_autocommit_rollback=True,
             hide_parameters=True,
+            execution_options={"compiled_cache": _CompiledStatements()},
             pool_size=settings.max_pool_size,
             max_overflow=settings.max_overflow,
             pool_timeout=settings.pool_timeout,

@@ -16,6 +16,8 @@ from placement.db.tables import providers
 from placement.objects.records import Listing, Page
 from placement.objects.request import Group
 
+_LARGEST_KEPT = 32  # filters and names. A larger listing's statement is built each time, as it takes much memory.
+
 
 def one_page(statement: sa.Select[Any], uuid: sa.ColumnElement[str], page: Page) -> sa.Select[Any]:
     """The statement cut down to the page and one row more, which tells whether another page follows."""
@@ -35,7 +37,9 @@ def list_providers(connection: sa.Connection, listing: Listing, hosts: Sequence[
     by_name, by_uuid = listing.name is not None, listing.uuid is not None
     if listing.name is not None:
         values |= name_values(connection, listing.name)
-    statement = _meeting(replace(group, in_tree=group.in_tree and ANY_TREE), by_name, by_uuid, bool(hosts))
+    is_small = group.filter_count + len(group.traits) + len(group.aggregates) <= _LARGEST_KEPT
+    build = _meeting if is_small else _meeting.__wrapped__
+    statement = build(replace(group, in_tree=group.in_tree and ANY_TREE), by_name, by_uuid, bool(hosts))
     if page.limit or page.marker:
         statement = one_page(statement, providers.c.uuid, page)
     return connection.execute(statement, values).all()

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from placement.db.bulk import listed
+from placement.db.bulk import listed, part_of_fleet
 from placement.db.search.predicates import Condition, Key, all_of, can_give, conditions, is_pool, one_of, stock_of
 from placement.db.tables import inventories, provider_aggregates, provider_traits, providers
 from placement.objects.names import POOL_TRAIT
@@ -49,11 +49,13 @@ class Butterfly(Struct, frozen=True):
         return not need.at_root and self.pooled is not None and self.pooled.issuperset(classes)
 
     def roots_meeting(self, need: Need, among: Among) -> sa.Executable:
-        """Their ids, `listed` in a row for each wing. Pools add no repeats, which could overflow the text."""
+        """Rows of their ids, `listed`. An id may come many times."""
         own, *across = self._wings(need)
         linked = [wing.select(among, wing.root).distinct().subquery() for wing in across]
-        # The own wing is in no subquery, where MariaDB would test a forbidden trait provider by provider.
-        return sa.union_all(own.select(among, listed(own.root)), *(sa.select(listed(*rows.c)) for rows in linked))
+        # DISTINCT would put the own wing in a subquery, where MariaDB tests a forbidden trait provider by provider.
+        parts = [] if need.group.in_tree else [part_of_fleet(own.root)]
+        owners = own.select(among, listed(own.root)).group_by(*parts)
+        return sa.union_all(owners, *(sa.select(listed(*rows.c)) for rows in linked))
 
     def stock_within_reach(self, filters: Group, name: str, among: Among) -> sa.Executable:
         """Rows of a free amount and unit limits, and the `listed` roots that can draw on such an inventory."""

@@ -21,7 +21,7 @@ _BYTES_PER_CHARACTER = 16  # of a key's repr: what its sets and strings take, ro
 
 
 def among(root: Key, is_all: bool) -> Condition:
-    """`Stale.includes`, for a statement that is built once."""
+    """That the root is one of those to read. `Stale.rows` fills in their ids."""
     return sa.true() if is_all else root.in_(IDS)
 
 
@@ -86,7 +86,7 @@ class Columns:
         if old is not None and old.revisions is revisions:
             return old.values
         values = _brought_up_to_date(connection, old, now.roots, revisions, read)
-        # It may be the last to hold on to these revisions.
+        # The revisions count too, as the column keeps them in memory after newer ones have replaced them.
         size = values.nbytes + revisions.nbytes + _BYTES_PER_CHARACTER * len(repr(key))
         with self._lock, suppress(ValueError):  # it is larger than the whole cache
             self._kept[key] = _Column(values, now.roots, revisions, context, size)

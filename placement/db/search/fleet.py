@@ -62,5 +62,6 @@ class Fleet:
         for first in range(0, len(self.roots), _READ_AHEAD):
             room = self._cache.trees.room
             self.trees(np.arange(first, min(first + _READ_AHEAD, len(self.roots))))
-            if self._cache.trees.room <= room - self._cache.trees.room:
+            left = self._cache.trees.room
+            if left <= room - left:  # as many again would not fit
                 return

@@ -24,7 +24,7 @@ from placement.objects.inventory import Stock
 from placement.objects.tree import Provider, Tree
 
 _LOADED_AT_ONCE = 2000  # rows take several times the memory of the trees that are made from them
-# What a provider takes, with its part of an answer, and what each inventory and each trait adds.
+# Memory for a provider and its encoded summary, and what each inventory and each trait or aggregate adds.
 _PROVIDER_BYTES, _INVENTORY_BYTES, _LABEL_BYTES = 800, 300, 40
 _BYTES_FOR_EACH_PROVIDER_KEPT = 2500
 
