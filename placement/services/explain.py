@@ -56,7 +56,7 @@ class _Explainer:
         except SearchTooHard:
             if stage is self._stages[-1]:
                 raise
-            # Part of a request can be harder than the whole. A later stage then answers for this one.
+            # Part of a request can be harder than the whole. This stage then counts as removing no tree.
             return self._count(number - 1)
 
     @cached_property

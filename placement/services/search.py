@@ -75,6 +75,9 @@ class Search:
         sharing = sharing_for(fleet, request)
         self.filtering = Filtering(fleet, sharing, request, query.replacing)
         matcher = Matcher(request, Budget(query.max_steps))
+        # All false for a tree that is new or has changed. Searches then mark those in which they find nothing.
+        misfits_key = None if request.in_tree else ("misfits", request)
+        misfits = fleet.column(misfits_key, lambda stale: np.zeros(len(stale.roots), bool))
         hosts = StoredHosts(
             fleet.roots,
             self.filtering.passing_filters(request),
@@ -82,7 +85,7 @@ class Search:
             trees_with_pools(fleet),
             sharing,
             fleet.trees,
-            fleet.column(None if request.in_tree else ("misfits", request), lambda new: np.zeros(len(new.roots), bool)),
+            misfits,
             partial(dense_for, fleet, matcher.demand),
         )
         self.offers = Offers(matcher, hosts, neighbours_of(fleet, workload, leaving, may_be_a_move), pending)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tests.scheduling.scheduler import ONE
-from tests.support.client import uuid_of
+from tests.support.client import error_of, uuid_of
 
 
 def numbers(api, query, version="1.36"):
@@ -85,3 +85,20 @@ def test_soft_rules_lead_the_ranked_half_and_others_stay_in_reserve(api):
     found = numbers(api, f"{ONE}&workload=web&limit=4", version="1.101")
     assert found[:2] == [17, 18]
     assert any(number < 17 for number in found)
+
+
+def test_a_host_that_is_too_hard_to_rank_leaves_its_place_to_others(make_sqlite_client):
+    client = make_sqlite_client({"placement": {"max_search_steps": 2000}, "scheduler": {"candidate_order": "pack"}})
+    amounts = [1000 + number**3 for number in range(14)]
+    hard = client.provider("hard")
+    for number in range(4):
+        client.provider(f"device-{number}", {"VCPU": sum(amounts) // 4 + 1 + number % 2}, parent=hard)
+    easy = {client.provider(f"easy-{number}", {"VCPU": 100_000}) for number in range(2)}
+    query = "&".join(f"resources{number}=VCPU:{amount}" for number, amount in enumerate(amounts, 1))
+    query += "&group_policy=none"
+
+    assert set(client.search(f"{query}&limit=2", version="1.101")["provider_summaries"]) == easy
+    # These answers would be wrong without that host.
+    for rest in ("limit=2&order=pack", "limit=3"):
+        refusal = client.get(f"/allocation_candidates?{query}&{rest}", version="1.101")
+        assert error_of(refusal)["code"] == "placement.query.too_hard"

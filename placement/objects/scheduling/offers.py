@@ -49,8 +49,18 @@ class Offers:
             possible &= ~self.neighbours.barred(where) | self.hosts.is_linked(where)
         return possible
 
+    def worth_asking(self, where: Where = ALL) -> Flags:
+        """The possible hosts, less those that could only repeat another host's candidates of pools alone."""
+        hosts, possible = self.hosts, self.possible(where)
+        if hosts.sharing:
+            possible &= hosts.finds_pools[where] | (hosts.can_give(where) & ~self.neighbours.barred(where))
+        return possible
+
     def without_misfits(self, possible: Flags, where: Where = ALL) -> Flags:
-        """Workers differ in which misfits they know, so this may save work but must not shape an answer."""
+        """Less the hosts that earlier searches found to have no candidate.
+
+        Each worker knows of different ones, so nothing in an answer may depend on how many are left.
+        """
         if self.pending.trees:  # a replaced consumer may have made room on one
             return possible
         misfits = self.hosts.stored.misfits[where]

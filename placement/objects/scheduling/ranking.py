@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from placement.objects.arrays import Flags, Floats, Ints
+from placement.objects.arrays import Floats, Ints
 from placement.objects.errors import SearchTooHard
 from placement.objects.scheduling.bounds import OUT, Bounds
 from placement.objects.scheduling.offers import Offers, growing_steps
@@ -19,7 +19,7 @@ from placement.objects.scheduling.orders import Context, Weights
 from placement.objects.scheduling.scoring import Scorer
 from placement.objects.scheduling.within_host import WithinHost
 from placement.objects.search.candidates import NEUTRAL, Candidate, Offer, Standing
-from placement.objects.search.hosts import ALL, ROOM, Where
+from placement.objects.search.hosts import ALL, Where
 
 _LOWEST = np.finfo(float).min  # for a host that must be asked although the columns give it no score
 
@@ -33,17 +33,21 @@ class Ranking:
     """A host competes with its best candidate. A candidate made of pools alone competes by itself."""
 
     def __init__(
-        self, offers: Offers, weights: Weights, context: Context, salt: int | None = None, is_rough: bool = False
+        self,
+        offers: Offers,
+        weights: Weights,
+        context: Context,
+        salt: int | None = None,
+        prefers: bool = True,
+        skips_hard: bool = False,
     ) -> None:
-        """`salt` is WithinHost's. `is_rough` ranks hosts but not their providers, and leaves out one that is hard."""
+        """`salt` and `prefers` are WithinHost's. `skips_hard` leaves out a host that is too hard, and does not fail."""
         self.offers, self._hosts, self._neighbours = offers, offers.hosts, offers.neighbours
         self._scorer = Scorer(offers.hosts, weights, context)
-        self._within_host = WithinHost(offers.matcher, self._scorer, salt, prefers=not is_rough)
-        self._is_rough = is_rough
+        self._within_host = WithinHost(offers.matcher, self._scorer, salt, prefers)
+        self._skips_hard = skips_hard
         self._changes_seen = len(offers.pending.changed_roots)
-        self._groups = offers.matcher.demand.request.groups
-        self._has_empty_group = not all(group.resources for group in self._groups)
-        self._finds_pools = self._who_finds_pools()
+        self._finds_pools = offers.hosts.finds_pools
         self._best: dict[int, Candidate | None] = {}  # by position, wherever `_is_solved`
         self._is_solved = np.zeros(len(self._hosts.roots), bool)
         standings = self._neighbours.standings(ALL) if self._neighbours.soft_rules else None
@@ -108,28 +112,13 @@ class Ranking:
         if passing := [position for position in used if self._hosts.stored.passing[position]]:
             self._solve(np.array(passing))
 
-    def _who_finds_pools(self) -> Flags:
-        """Hosts with the same links find the same candidates of pools alone, so the first does it for them all."""
-        hosts = self._hosts
-        if not hosts.sharing:
-            return np.zeros(len(hosts.roots), bool)
-        finds = hosts.stored.passing & hosts.stored.has_pool
-        if hosts.sharing.classes.issuperset(hosts.amounts):
-            linked = np.flatnonzero(hosts.stored.passing & hosts.is_linked(ALL))
-            _, firsts = np.unique(hosts.sharing.set_of_root[linked], return_index=True)
-            # A group with no resources can name a host that gives nothing, so then each host must be asked.
-            finds[linked if self._has_empty_group else linked[firsts]] = True
-        return finds
-
     def _highest_scores(self, where: Where) -> Floats:
-        hosts, possible = self._hosts, self.offers.without_misfits(self.offers.possible(where), where)
+        hosts, possible = self._hosts, self.offers.without_misfits(self.offers.worth_asking(where), where)
         if not hosts.sharing:
             scores = self._scorer.bounds(where)
         else:
-            # A host that does not find pools competes only with candidates that take something from its own tree.
-            gives = (hosts.totals[:, ROOM, where] >= np.array(hosts.smallest)[:, None]).any(axis=0)
-            possible &= self._finds_pools[where] | (gives & ~self._neighbours.barred(where))
-            takes_one_thing = len(hosts.amounts) == len(self._groups) == 1
+            # A host's own candidates take something from its tree. If only one thing is asked for, they use no pool.
+            takes_one_thing = len(hosts.amounts) == len(self.offers.matcher.demand.request.groups) == 1
             scores = np.fmax(self._scorer.bounds(where, without_pools=takes_one_thing), _LOWEST)
         scores[~possible] = OUT
         return scores
@@ -160,8 +149,7 @@ class Ranking:
         own = [best] if (best := self._best_of(position, offer, standing, None)) else []
         if not (offer.solutions.puzzle.pools and self._finds_pools[position]):
             return own
-        alone = (candidate for candidate in self._within_host.best_first(offer) if not candidate.solution.names_host)
-        return heapq.merge(own, alone, key=rank_of, reverse=True)
+        return heapq.merge(own, self._within_host.pools_alone(offer), key=rank_of, reverse=True)
 
     def _best_of(self, position: int, offer: Offer, standing: Standing, bound: float | None) -> Candidate | None:
         """The best candidate that names the host. The bound, if one is given, is lowered to its score."""
@@ -176,7 +164,7 @@ class Ranking:
                 if bound is None or offer.pools.providers:  # a bound may count on a pool that cannot be used
                     best.score = self._scorer.score(best)
         except SearchTooHard:
-            if self._is_rough:
+            if self._skips_hard:
                 return None
             raise
         if not best:
@@ -187,14 +175,12 @@ class Ranking:
         return best
 
     def _weigh(self, offer: Offer, standing: Standing) -> Candidate | None:
-        candidates = self._within_host.best_first
-        found = list(islice((c for c in candidates(offer, needs_host=True) if c.solution.on_host), 1))
+        found = list(islice(self._within_host.best_first(offer, needs_host=True), 1))
         for candidate in found:
             candidate.standing = standing
-        if self._has_empty_group and offer.solutions.puzzle.pools:
+        if self._hosts.has_empty_group and offer.solutions.puzzle.pools:
             # One that takes everything from pools does not run on the host, so the rules do not bear on it.
-            others = candidates(offer, needs_host=True)
-            found += islice((c for c in others if c.solution.names_host and not c.solution.on_host), 1)
+            found += filter(None, [self._within_host.best_in_name_only(offer)])
         return max(found, key=rank_of, default=None)
 
 

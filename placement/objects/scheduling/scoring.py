@@ -104,9 +104,9 @@ class Scorer:
         """By class, among the hosts that may fit and their pools."""
         hosts = self._hosts
         may_fit = hosts.may_fit(ALL)
-        most = (hosts.totals[:, FREE] * may_fit).max(axis=1, initial=1.0)
+        most = [float((totals[FREE] * may_fit).max(initial=1.0)) for totals in hosts.totals]
         for number, totals in enumerate(hosts.pool_totals) if hosts.sharing else ():
             assert hosts.sharing
             by_set = hosts.sharing.highest_in_each_set(totals[FREE], 0.0)
-            most[number] = by_set[hosts.sharing.set_of_root[may_fit]].max(initial=most[number])
-        return most.tolist()  # type: ignore[no-any-return]
+            most[number] = float(by_set[hosts.sharing.set_of_root[may_fit]].max(initial=most[number]))
+        return most

@@ -49,10 +49,8 @@ class Shortlist:
         ordering, limit = self._ordering, self._limit
         if ordering.is_named:
             return map(self._led_by, self._ranked(limit))
-        possible = self._offers.possible()
-        is_cut = limit and np.count_nonzero(possible) > limit
-        possible = self._offers.without_misfits(possible)
-        if limit and is_cut:
+        possible = self._offers.without_misfits(self._worth_asking).copy()
+        if limit and self._is_cut:
             return self._best_then_spread(possible, limit)
         if self.is_scored:
             return map(self._led_by, self._ranked(limit))
@@ -62,8 +60,19 @@ class Shortlist:
         )
 
     @cached_property
+    def _worth_asking(self) -> Flags:
+        return self._offers.worth_asking()
+
+    @cached_property
+    def _is_cut(self) -> bool:
+        """Whether the limit leaves hosts out of an answer that names no order."""
+        return not self._ordering.is_named and 0 < (self._limit or 0) < int(np.count_nonzero(self._worth_asking))
+
+    @cached_property
     def _ranking(self) -> Ranking:
-        return Ranking(self._offers, self._ordering.weights, self._context, self._salt, is_rough=not self.is_scored)
+        # Where half of the places are spread, a host that is too hard to rank gets another chance there.
+        weights, is_cut = self._ordering.weights, self._is_cut
+        return Ranking(self._offers, weights, self._context, self._salt, prefers=self.is_scored, skips_hard=is_cut)
 
     def _ranked(self, wanted: int | None) -> Iterator[Candidate]:
         best_first = self._ranking.best_first(wanted)
@@ -130,6 +139,7 @@ class Shortlist:
                     repeats.spend(1)
                     continue
                 self._pools_given.add(identity)
+                repeats.renew()
             yield candidate
 
 

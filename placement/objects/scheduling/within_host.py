@@ -8,6 +8,7 @@ from operator import attrgetter, or_
 from typing import Any
 
 from more_itertools import peekable
+from msgspec.structs import replace
 
 from placement.objects.scheduling.dense import MOST_CHOICES, Dense
 from placement.objects.scheduling.scoring import Scorer
@@ -18,7 +19,7 @@ from placement.objects.search.solutions import Solution, Solutions
 
 # A plug-in weigher is asked about this many of a host's candidates before the best is chosen.
 MOST_WEIGHED = 100
-_STEPS_FOR_EMPTY_SOURCES = 100
+_STEPS_FOR_A_MISS = 100  # a choice of sources that has no candidate, or a candidate that is passed over
 _PRIME = 1_000_037
 
 
@@ -28,7 +29,10 @@ def turn_of(offer: Offer, salt: int) -> int:
 
 
 class WithinHost:
-    """With a `salt`, equal providers are taken in an order that differs from host to host; else the oldest first."""
+    """With a `salt`, equal providers are taken in an order that differs from host to host; else the oldest first.
+
+    Without `prefers`, all of a host's providers count as equal.
+    """
 
     def __init__(self, matcher: Matcher, scorer: Scorer, salt: int | None, prefers: bool = True) -> None:
         self._matcher, self._scorer, self._salt = matcher, scorer, salt
@@ -60,7 +64,7 @@ class WithinHost:
         return next(iter(solutions) if self._salt is None else solutions.varied(turn_of(offer, self._salt)), None)
 
     def best_first(self, offer: Offer, needs_host: bool = False) -> Iterator[Candidate]:
-        """Scored. `needs_host` may skip those that take nothing from the host itself."""
+        """Scored. `needs_host` leaves out those that take nothing from the host itself."""
         scored = map(self.scored, self._by_sources(offer, needs_host))
         if not self._scorer.weighers:
             return scored
@@ -70,24 +74,45 @@ class WithinHost:
             weighed.append(self.scored(Candidate(offer, favourite)))
         return chain(sorted(weighed, key=attrgetter("score"), reverse=True), rest)
 
+    def pools_alone(self, offer: Offer) -> Iterator[Candidate]:
+        """As `best_first`, for those that do not name the host."""
+        return self._among(offer, self._matcher.pools_alone(offer.solutions))
+
+    def best_in_name_only(self, offer: Offer) -> Candidate | None:
+        """The best that takes every resource from pools, but picks the host for a group that has no resources."""
+        solutions, wasted = self._matcher.from_pools(offer.solutions), self._matcher.budget.allowance()
+        if solutions is not self._matcher.pools_alone(offer.solutions):
+            for candidate in self._among(offer, solutions):
+                if candidate.solution.names_host:
+                    return candidate
+                wasted.spend(_STEPS_FOR_A_MISS)
+        return None
+
     def scored(self, candidate: Candidate) -> Candidate:
         candidate.score = self._scorer.score(candidate)
         return candidate
 
+    def _among(self, offer: Offer, solutions: Solutions) -> Iterator[Candidate]:
+        for candidate in self.best_first(replace(offer, solutions=solutions)):
+            yield replace(candidate, offer=offer)
+
     def _by_sources(self, offer: Offer, needs_host: bool) -> Iterator[Candidate]:
         """In falling order of their score by totals, which depends only on where each class comes from."""
         choices = self._choices_of_sources(offer) if offer.solutions.puzzle.pools else [(None, offer.solutions)]
-        own = ~offer.solutions.puzzle.pools
+        own, givers = ~offer.solutions.puzzle.pools, set(chain(*self._bundles_by_class))
         wasted = self._matcher.budget.allowance()
         for score, solutions in choices:
-            if needs_host and not any(options & own for options in solutions.puzzle.options):
+            if needs_host and not any(solutions.puzzle.options[bundle] & own for bundle in givers):
                 continue
             first = self.preferred(offer, solutions)
-            wasted.spend(0 if first else _STEPS_FOR_EMPTY_SOURCES)
+            wasted.spend(0 if first else _STEPS_FOR_A_MISS)
             for solution in solutions.starting_with(first) if first else ():
                 candidate = Candidate(offer, solution)
+                if needs_host and not solution.on_host:
+                    wasted.spend(_STEPS_FOR_A_MISS)
                 # One that uses only the better of the sources allowed here has come already.
-                if score is None or self._scorer.by_totals(candidate) <= score:
+                elif score is None or self._scorer.by_totals(candidate) <= score:
+                    wasted.renew()
                     yield candidate
 
     def _choices_of_sources(self, offer: Offer) -> Iterator[tuple[float | None, Solutions]]:

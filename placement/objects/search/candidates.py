@@ -114,9 +114,16 @@ class Matcher:
         providers: Sequence[Provider] = tree.providers + pools.providers
         if numbers is not None:
             providers = [providers[number] for number in numbers]
-        if pools_only:
-            solutions = self.confined(solutions, dict.fromkeys(self.demand.most, solutions.puzzle.pools))
-        return Offer(tree, pools, providers, solutions)
+        return Offer(tree, pools, providers, self.from_pools(solutions) if pools_only else solutions)
+
+    def from_pools(self, solutions: Solutions) -> Solutions:
+        """Those in which every resource comes from a pool."""
+        return self.confined(solutions, dict.fromkeys(self.demand.most, solutions.puzzle.pools))
+
+    def pools_alone(self, solutions: Solutions) -> Solutions:
+        """Those in which every group picks a pool, even one that has no resources."""
+        puzzle = solutions.puzzle
+        return self._solutions(replace(puzzle, options=tuple(options & puzzle.pools for options in puzzle.options)))
 
     def confined(self, solutions: Solutions, sources: Mapping[str, int]) -> Solutions:
         """Those in which each of these classes comes from the providers of its mask."""

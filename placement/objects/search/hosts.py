@@ -1,6 +1,7 @@
 """Every root as one request sees it: totals in columns, and whole trees only for those that are asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -41,7 +42,9 @@ class Hosts:
         self.roots, self.totals, self.sharing = stored.roots, stored.totals, stored.sharing
         self.amounts = dict(sorted(demand.request.totals.items()))
         asked = [[n for b in demand.bundles for name, n in b.group.resources if name == one] for one in self.amounts]
-        self.smallest, self._largest = list(map(min, asked)), list(map(max, asked))  # that one group asks for
+        # By class, the least and the most that any one group asks for.
+        self.smallest, self._largest = list(map(min, asked)), list(map(max, asked))
+        self.has_empty_group = not all(group.resources for group in demand.request.groups)
         self.trees_read: dict[int, Tree] = {}  # by position, as stored
         self._pools_of_set: dict[int, Pools] = {0: NO_POOLS}
         pools = self.sharing.pools if self.sharing else ()
@@ -66,6 +69,24 @@ class Hosts:
         has_links: Flags = self.sharing.is_useful[self.sharing.set_of_root[where]]
         return self.stored.has_pool[where] | has_links
 
+    @cached_property
+    def finds_pools(self) -> Flags:
+        """The hosts to ask for candidates of pools alone. Those with the same links have the same, so one will do."""
+        if not self.sharing:
+            return np.zeros(len(self.roots), bool)
+        finds = self.stored.passing & self.stored.has_pool
+        if self.sharing.classes.issuperset(self.amounts):
+            linked = np.flatnonzero(self.stored.passing & self.is_linked(ALL))
+            _, firsts = np.unique(self.sharing.set_of_root[linked], return_index=True)
+            # A group with no resources can name a host that gives nothing, so then each host must be asked.
+            finds[linked if self.has_empty_group else linked[firsts]] = True
+        return finds
+
+    def can_give(self, where: Where) -> Flags:
+        """Whether a host's own tree has room for any part of the request."""
+        can_give: Flags = np.logical_or.reduce(self.totals[:, ROOM, where] >= np.array(self.smallest)[:, None])
+        return can_give
+
     def may_fit(self, where: Where = ALL) -> Flags:
         """A host that fails this has no candidate."""
         may_fit = self.stored.passing[where].copy()
@@ -78,7 +99,7 @@ class Hosts:
         return may_fit
 
     def read(self, positions: Ints) -> None:
-        """In one go, where they would otherwise be read one by one."""
+        """Fetch these hosts' trees together, ahead of their use."""
         if unread := [position for position in positions.tolist() if position not in self.trees_read]:
             self.trees_read.update(zip(unread, self.stored.read_trees(np.array(unread)), strict=True))
 
