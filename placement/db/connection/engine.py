@@ -18,7 +18,7 @@ from placement.objects.errors import BadSetup
 CONNECT_SECONDS = 3
 # A peer that has vanished is noticed within about ten seconds.
 _KEEPALIVE_IDLE_SECONDS, _KEEPALIVE_INTERVAL_SECONDS, _UNACKNOWLEDGED_MILLISECONDS = 5, 2, 10_000
-_MOST_CHARACTERS_KEPT = 400_000  # of compiled statements, each of which takes some 100 bytes of memory
+_MOST_CHARACTERS_KEPT = 1_000_000  # of compiled statements. A character stands for about 45 bytes of memory.
 _SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
 
 
