@@ -126,5 +126,7 @@ def test_spread_keeps_groups_apart_on_a_host_with_too_many_candidates_to_weigh(s
 
     answer = client.search(f"{groups}&group_policy=none&order=spread&limit=1", version="1.101")
 
-    assert answer["allocation_requests"][0]["score"] == 0.75
+    (best,) = answer["allocation_requests"]
+    assert best["score"] == 60 / 64
+    assert len(best["allocations"]) == 4
     assert idle in answer["provider_summaries"]
