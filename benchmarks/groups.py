@@ -7,7 +7,6 @@ The folder holds the files that `python -m benchmarks.traces` reads, with these 
 """
 
 import argparse
-import csv
 import shutil
 import sys
 import tempfile
@@ -40,14 +39,6 @@ class Outcome(NamedTuple):
     broken: int
 
 
-def _columns(path, *columns):
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        rows = csv.DictReader(file, restval="")
-        if missing := set(columns).difference(rows.fieldnames or ()):
-            raise ValueError(f"{path} has no column {', '.join(sorted(missing))}")
-        return [[row[column].strip() for column in columns] for row in rows]
-
-
 def rules_for(members):
     for (strategy, _), workloads in map_reduce(members, lambda one: one[:2], lambda one: one.workload, set).items():
         if strategy == "fault_domain":
@@ -71,8 +62,8 @@ def is_broken(strategy, spots):
 
 
 def replay(folder, fleet, order, with_rules=True):
-    racks = [rack for (rack,) in _columns(folder / "vm_hosts.csv", "rack")]
-    rows = _columns(folder / "vm_requests.csv", *Member._fields)
+    racks = [rack for (rack,) in traces.read_rows(folder / "vm_hosts.csv", "rack", kind=str.strip)]
+    rows = traces.read_rows(folder / "vm_requests.csv", *Member._fields, kind=str.strip)
     members = {uuid_of(f"vm {number}"): Member(*row) for number, row in enumerate(rows)}
     with tempfile.TemporaryDirectory() as own, application(f"sqlite:///{shutil.copy(fleet, own)}", seed=1) as app:
         client = Client(app, version="1.102")

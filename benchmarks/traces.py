@@ -45,12 +45,12 @@ class Shape(NamedTuple):
         return "&".join(f"resources{suffix}={text}" for suffix, text in asked.items() if text) + "&group_policy=isolate"
 
 
-def _rows(path, *columns):
+def read_rows(path, *columns, kind=int):
     with path.open(newline="", encoding="utf-8-sig") as file:
-        rows = csv.DictReader(file)
+        rows = csv.DictReader(file, restval="")
         if missing := set(columns).difference(rows.fieldnames or ()):
             raise ValueError(f"{path} has no column {', '.join(sorted(missing))}")
-        return [[int(row[column]) for column in columns] for row in rows]
+        return [[kind(row[column]) for column in columns] for row in rows]
 
 
 def _compute(cpu, memory):
@@ -58,13 +58,13 @@ def _compute(cpu, memory):
 
 
 def gpu_hosts(folder):
-    rows = _rows(folder / "gpu_hosts.csv", "cpu_milli", "memory_mib", "gpu", "count")
+    rows = read_rows(folder / "gpu_hosts.csv", "cpu_milli", "memory_mib", "gpu", "count")
     return [Shape(_compute(cpu, ram), [{GPU: WHOLE_GPU}] * gpus) for cpu, ram, gpus, n in rows for _ in range(n)]
 
 
 def gpu_jobs(folder, mix, hosts, seed):
     """The jobs shuffled, and then more of them drawn at random, until enough GPUs have been asked for."""
-    rows = _rows(folder / f"gpu_jobs_{mix}.csv", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "count")
+    rows = read_rows(folder / f"gpu_jobs_{mix}.csv", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "count")
     jobs = [Shape(_compute(cpu, ram), [{GPU: share}] * gpus) for cpu, ram, gpus, share, n in rows for _ in range(n)]
     if not any(job.gpu for job in jobs):
         raise ValueError(f"no job of the mix {mix} asks for a GPU")
@@ -77,12 +77,12 @@ def gpu_jobs(folder, mix, hosts, seed):
 
 
 def vm_hosts(folder):
-    rows = _rows(folder / "vm_hosts.csv", "cpu1", "ram1", "cpu2", "ram2")
+    rows = read_rows(folder / "vm_hosts.csv", "cpu1", "ram1", "cpu2", "ram2")
     return [Shape({}, [_compute(row[0], row[1] * 1024), _compute(row[2], row[3] * 1024)]) for row in rows]
 
 
 def vm_requests(folder):
-    rows = _rows(folder / "vm_requests.csv", "flavor_vcpus", "flavor_ram", "numa")
+    rows = read_rows(folder / "vm_requests.csv", "flavor_vcpus", "flavor_ram", "numa")
     return [Shape({}, [_compute(cpu // cells, ram * 1024 // cells)] * cells) for cpu, ram, cells in rows]
 
 
