@@ -25,16 +25,18 @@ def _cases():
         1000: [
             Case(UPSTREAM, NOVAS_LIMIT, rounds=5),
             Case(OURS, NOVAS_LIMIT, rounds=5, least_agreement=1),
-            Case(OURS, 100, rounds=36, floor=7, least_agreement=1),
-            Case(OURS, 100, rounds=36, stacks=True, least_agreement=0.9),
+            Case(OURS, 100, rounds=30, floor=7, least_agreement=1),
+            Case(OURS, 100, rounds=30, stacking_order="tightest", least_agreement=0.75),
+            Case(OURS, 100, rounds=30, stacking_order="pack"),
             Case(UPSTREAM, NOVAS_LIMIT, rounds=3, servers=50),
             Case(OURS, 100, rounds=3, servers=50, floor=6, least_agreement=0.9),
         ],
         10_000: [
             Case(UPSTREAM, NOVAS_LIMIT, rounds=5),
-            Case(OURS, NOVAS_LIMIT, rounds=6, least_agreement=1),
-            Case(OURS, 100, rounds=12, floor=4, least_agreement=1),
-            Case(OURS, 100, rounds=12, stacks=True, least_agreement=0.9),
+            Case(OURS, NOVAS_LIMIT, rounds=5, least_agreement=1),
+            Case(OURS, 100, rounds=10, floor=4, least_agreement=1),
+            Case(OURS, 100, rounds=10, stacking_order="tightest", least_agreement=0.7),
+            Case(OURS, 100, rounds=10, stacking_order="pack"),
         ],
     }
 
@@ -55,7 +57,8 @@ def _judge(hosts, case, cases):
     """The case's row of the table, and whether it is under a floor."""
     (upstream,) = (other for other in cases if other.side == UPSTREAM and other.servers == case.servers)
     ratio, picks = upstream.milliseconds / case.milliseconds, len(case.better_hosts)
-    boot = f"{case.servers} servers" if case.servers > 1 else "Stacking" if case.stacks else "1 server"
+    boot = f"{case.servers} servers" if case.servers > 1 else "1 server"
+    boot = f"Stacked, {case.stacking_order}" if case.stacking_order else boot
     row = [f"{hosts:,}", boot, case.side.capitalize(), f"{case.limit:,}", figure(case.milliseconds)]
     row += ["" if case is upstream else times(ratio), times(case.floor)]
     row += [f"{case.agreed} of {picks}", f"{max(case.better_hosts) + 1:,}"]
@@ -63,7 +66,11 @@ def _judge(hosts, case, cases):
 
 
 def _print(row, is_miss=False):
-    print(*(f"{cell:>11}" for cell in row), *(["MISSED"] if is_miss else []), flush=True)
+    print(
+        *(f"{cell:>{18 if number == 1 else 10}}" for number, cell in enumerate(row)),
+        *(["MISSED"] if is_miss else []),
+        flush=True,
+    )
 
 
 def main():

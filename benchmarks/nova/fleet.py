@@ -1,8 +1,6 @@
 """Hosts of six sizes, from empty to nearly full. No size is the largest in every class."""
 
-import zlib
 from collections import Counter
-from pathlib import Path
 
 from benchmarks.fleets import Fleet
 from placement.objects.inventory import InventorySpec
@@ -18,8 +16,7 @@ FLAVORS = [
 
 
 def mixed_fleet(size, seed):
-    # A kept database is found by its fleet's name, which must therefore change with this file.
-    return Fleet(f"mixed{zlib.crc32(Path(__file__).read_bytes()):x}", size, _equip, seed=seed)
+    return Fleet("mixed", size, _equip, seed=seed)
 
 
 def used_on(host):

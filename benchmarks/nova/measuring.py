@@ -20,7 +20,6 @@ from benchmarks.storage import Databases
 from tests.support.nova import clients_venv
 
 NOVAS_LIMIT = 1000
-_PACK = Setup({"scheduler": {"candidate_order": "pack"}})
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Case:
     limit: int
     rounds: int
     servers: int = 1
-    stacks: bool = False
+    stacking_order: str = ""  # our candidate_order, under a nova that stacks
     floor: float | None = None
     least_agreement: float = 0
     seconds: list[float] = field(default_factory=list)
@@ -40,7 +39,9 @@ class Case:
 
     @property
     def setup(self):
-        return CAPPED if self.side == UPSTREAM else _PACK if self.stacks else DEFAULTS
+        if self.stacking_order:
+            return Setup({"scheduler": {"candidate_order": self.stacking_order}})
+        return CAPPED if self.side == UPSTREAM else DEFAULTS
 
     @property
     def milliseconds(self):
@@ -71,24 +72,24 @@ class _Bench:
         self._ports = [sides[OURS].service(DEFAULTS).port, sides[UPSTREAM].service(CAPPED).port]
 
     def play(self, flavor, cases):
-        self._move_on(flavor)
         fitting = self._fitting(flavor)
         rank = cache(lambda stacks, taken: dict(self._nova("rank", stacks, flavor, fitting, taken)))
         for case in cases:
-            service = self._sides[case.side].service(case.setup)
+            service, stacks = self._sides[case.side].service(case.setup), bool(case.stacking_order)
             servers = [random_uuid(self._random) for _ in range(case.servers)]
-            seconds, picks = self._nova("boot", service.url, case.limit, case.stacks, flavor, servers)
+            seconds, picks = self._nova("boot", service.url, case.limit, stacks, flavor, servers)
             emptied = {server: {"allocations": {}, **OWNER} for server in servers}
             wire.call(service.port, "POST", "/allocations", emptied, "1.13")
             case.seconds.append(seconds)
-            for number, pick in enumerate(picks):
-                weights = rank(case.stacks, tuple(picks[:number]))
+            # Each pick costs a ranking of the whole fleet, so a multi-create is judged only once.
+            for number, pick in enumerate(() if case.servers > 1 and case.better_hosts else picks):
+                weights = rank(stacks, tuple(picks[:number]))
                 own = weights[pick]
                 case.better_hosts.append(sum(weight > own and not isclose(weight, own) for weight in weights.values()))
+        self._move_on(flavor, list(rank(False, ())))
 
-    def _move_on(self, flavor):
+    def _move_on(self, flavor, ranked):
         """Boot servers for good on the emptiest and fullest hosts, so that the leaders change and no cache is warm."""
-        ranked = [root for root, _ in self._nova("rank", False, flavor, self._fitting(flavor), [])]
         half = CLAIMS_BEFORE_A_SEARCH // 2
         roots = list(dict.fromkeys(ranked[:half] + ranked[-half:]))
         claims = {random_uuid(self._random): {"allocations": {root: {"resources": flavor}}, **OWNER} for root in roots}
