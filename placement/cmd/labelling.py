@@ -14,10 +14,11 @@ from placement.cmd import cloud
 from placement.cmd.progress import progress
 from placement.objects.errors import BadInput
 from placement.objects.names import canonical_uuid
+from placement.objects.scheduling.flavors import TRAIT_PREFIX
 
 # The first at which both a server and the list of flavors show extra specs.
 _COMPUTE_VERSION = "2.61"
-_WORKLOAD_SPEC = re.compile("trait[^:]*:CUSTOM_BUTTERFLY_WORKLOAD_(.+)")
+_WORKLOAD_SPEC = re.compile(f"trait[^:]*:{TRAIT_PREFIX}(.+)")
 
 Outcome = Literal["labelled", "unchanged", "kept", "skipped"]
 _MEANINGS: dict[Outcome, str] = {
