@@ -1,0 +1,1 @@
+.. python -m benchmarks.nova --table docs/benchmarks-nova.inc writes this file.
