@@ -32,13 +32,12 @@ from placement.objects.search.candidates import Candidate
 from placement.objects.search.needs import Need
 from placement.objects.search.pending import Pending
 from placement.objects.tree import Provider, Tree
-from placement.services.place import without_disabled_hosts
+from placement.services.place import MOST_SHAPES, without_disabled_hosts
 from placement.services.scheduler import Scheduler
 from placement.services.search import Search
 
 MOST_HOSTS = 10_000
 MOST_CONSUMERS = 10_000  # as many as one write can move
-MOST_SHAPES = 1_000  # each has columns over the whole fleet
 
 
 class Drain(Struct, frozen=True):
@@ -85,7 +84,9 @@ class _Planner:
         moves, is_exact = self._place(leaving, isolate)
         # One that stays behind still counts for the rules, so the others must be planned for again.
         while any(one not in moves and one.consumer.workload in self._partners for one in leaving):
-            leaving = [one for one in leaving if one in moves or one.consumer.workload not in self._partners]
+            # Each may block one more. Once time is up, all that rules bind stay, which ends that chain.
+            may_move = moves if self._work.seconds else {}
+            leaving = [one for one in leaving if one in may_move or one.consumer.workload not in self._partners]
             moves, _ = self._place(leaving, isolate)
         return moves, is_exact
 

@@ -10,18 +10,18 @@ from random import Random
 
 import sqlalchemy as sa
 from more_itertools import flatten, map_reduce
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from placement import metrics
 from placement.db.connection import patience
 from placement.db.connection.database import Database
-from placement.db.records import claims
+from placement.db.records import affinity, claims, kept, providers
 from placement.db.search.batches import flat_hosts
 from placement.db.search.filtering import roots_with_trait
 from placement.db.search.fleet import Fleet, FleetCache
 from placement.objects.claims import Claim, check_generation
-from placement.objects.errors import AffinityViolation, BadInput, ClaimRefused, Unavailable
+from placement.objects.errors import BadInput, ClaimRefused, Unavailable
 from placement.objects.explain.explanation import NoValidHost
 from placement.objects.explain.shortfall import obstacles_after, with_shortfall
 from placement.objects.names import DISABLED_TRAIT
@@ -31,6 +31,7 @@ from placement.objects.scheduling.turns import Selection, Want
 from placement.objects.search.candidates import Candidate
 from placement.services.search import Query, Search
 
+MOST_SHAPES = 1_000  # groups that the service forms by itself. Each has columns over the whole fleet
 _FREE_RACES = 3
 
 
@@ -55,8 +56,6 @@ class Job(Struct, frozen=True):
 def place(database: Database, cache: FleetCache, job: Job, random: Random) -> dict[str, Candidate]:
     """A candidate for each consumer. Choosing holds no lock, so it is done again if a rival takes a host."""
     began = time.monotonic()
-    if job.dry_run:
-        job = database.snapshot(_with_kept_workloads, job)
     for is_free_race in itertools.cycle([*[True] * _FREE_RACES, False]):
         try:
             if not is_free_race:
@@ -65,10 +64,8 @@ def place(database: Database, cache: FleetCache, job: Job, random: Random) -> di
             if not job.dry_run:
                 database.write(_claim, job, chosen)
             return chosen
-        except ClaimRefused as refusal:
+        except ClaimRefused:
             metrics.RETRIES.labels("host_lost").inc()
-            if isinstance(refusal, AffinityViolation):
-                job = database.snapshot(_with_kept_workloads, job)
         if patience.seconds_left(began) <= 0:
             break
     raise Unavailable("Rival claims took the chosen hosts again and again. Nothing was placed.")
@@ -91,19 +88,33 @@ def _place_unrivalled(database: Database, cache: FleetCache, job: Job, random: R
 
 
 def _with_kept_workloads(connection: sa.Connection, job: Job) -> Job:
-    """A consumer that was released keeps its workload, whose rules then bind it. That is too rare to look up first."""
-    unnamed = [claim.consumer for group in job.groups if not group.query.workload for claim in group.claims]
-    kept = {uuid: membership.workload for uuid, membership in claims.read_with_kept(connection, unnamed)[1].items()}
+    """A consumer that was released keeps its workload, whose rules then bind it. So its group may have to be split."""
+    unnamed = {claim.consumer: claim for claim in job.claims if claim.workload is UNSET}
+    found = kept.read(connection, unnamed)
+    # A flavor's workload replaces any that was not set by hand.
+    had = {
+        uuid: one.workload for uuid, one in found.items() if one.workload and (one.is_by_hand or not unnamed[uuid].echo)
+    }
+    if not had:
+        return job
+    ruled = {name for rule in affinity.rules_binding(connection, set(had.values())) for name in rule.workloads}
+    binding = {claim.consumer: group.query.workload for group in job.groups for claim in group.claims}
+    binding |= {uuid: workload if workload in ruled else None for uuid, workload in had.items()}
     groups = [
-        replace(group, query=replace(group.query, workload=workload or group.query.workload), claims=some)
+        replace(group, query=replace(group.query, workload=workload), claims=some)
         for group in job.groups
-        for workload, some in map_reduce(group.claims, lambda claim: kept.get(claim.consumer)).items()
+        for workload, some in map_reduce(group.claims, lambda claim: binding[claim.consumer]).items()
     ]
+    if len(groups) > MOST_SHAPES:
+        raise BadInput(
+            f"The workloads that these consumers have kept make {len(groups)} groups, and the limit is {MOST_SHAPES}."
+        )
     return replace(job, groups=groups)
 
 
 def _choose(connection: sa.Connection, cache: FleetCache, job: Job, random: Random) -> dict[str, Candidate]:
     fleet, searches, wants = Fleet(connection, cache), [], []
+    job = _with_kept_workloads(connection, job)
     for group in job.groups:
         with blaming(group.name):  # it may name a class or trait that does not exist
             searches.append(search := Search(fleet, without_disabled_hosts(fleet, group.query), random))
@@ -163,8 +174,11 @@ def without_disabled_hosts(fleet: Fleet, query: Query) -> Query:
     is_asked_for = any(
         DISABLED_TRAIT in any_of for group in (request.root, *request.groups) for any_of in group.required
     )
-    # With none disabled, an explanation need not mention them.
-    if request.in_tree or is_asked_for or not roots_with_trait(fleet, DISABLED_TRAIT).any():
+    if is_asked_for or not (is_disabled := roots_with_trait(fleet, DISABLED_TRAIT)).any():
+        return query  # with none disabled, an explanation need not mention them
+    # in_tree may name only a pool, and leave the host open.
+    named = providers.roots_of(fleet.connection, [group.in_tree for group in request.groups if group.in_tree])
+    if is_disabled[fleet.positions_of(named)].any():
         return query
     root = replace(request.root, forbidden=request.root.forbidden | {DISABLED_TRAIT})
     return replace(query, request=replace(request, root=root))
@@ -172,8 +186,8 @@ def without_disabled_hosts(fleet: Fleet, query: Query) -> Query:
 
 def _claim(connection: sa.Connection, job: Job, chosen: Mapping[str, Candidate]) -> None:
     filled = [
-        replace(claim, amounts={(provider.uuid, name): amount for provider, name, amount in candidate.takes})
-        for claim, candidate in zip(job.claims, chosen.values(), strict=True)
+        replace(claim, amounts={(giver.uuid, name): amount for giver, name, amount in chosen[claim.consumer].takes})
+        for claim in job.claims
     ]
     try:
         claims.write(connection, filled)

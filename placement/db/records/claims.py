@@ -30,13 +30,11 @@ _HELD = sa.select(
     *provider_table.c["id", "root_id"],
     *allocations.c["resource_class", "amount"],
 ).select_from(FROM_CONSUMERS)
-_KEPT = sa.select(*kept_workloads.c["consumer_uuid", *_MEMBERSHIP])
+_NOTHING_HELD = [sa.null().label(c.name) for c in list(_HELD.selected_columns)[len(_MEMBERSHIP) + 1 :]]
 _HELD_OR_KEPT = sa.union_all(
     _HELD.where(consumers.c.uuid.in_(KEYS)),
     _HELD.where(consumers.c.stands_in_for.in_(KEYS)),
-    _KEPT.add_columns(*(sa.null().label(c.name) for c in list(_HELD.selected_columns)[len(_MEMBERSHIP) + 1 :])).where(
-        kept_workloads.c.consumer_uuid.in_(KEYS)
-    ),
+    kept.BY_CONSUMER.add_columns(*_NOTHING_HELD),
 )
 _ROOTS_HELD = (
     sa.select(provider_table.c.root_id)

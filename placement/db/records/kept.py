@@ -1,12 +1,12 @@
 """The workloads of consumers that hold nothing, such as shelved servers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 
 import sqlalchemy as sa
 from msgspec.structs import asdict
 
-from placement.db.bulk import KEYS, run_each, run_for
+from placement.db.bulk import KEYS, rows_for, run_each, run_for
 from placement.db.connection.database import LostRace
 from placement.db.tables import kept_workloads, now
 from placement.objects.claims import Membership
@@ -21,6 +21,11 @@ _IS_AS_READ = (_uuid == sa.bindparam("consumer")) & kept_workloads.c.workload.is
 _TAKE, _KEEP = kept_workloads.delete().where(_IS_AS_READ), kept_workloads.insert()
 _OLD = sa.select(_uuid).where(_is_old).order_by(kept_workloads.c.released_at).limit(sa.bindparam("most"))
 _EXPIRE = kept_workloads.delete().where(_uuid.in_(KEYS), _is_old)
+BY_CONSUMER = sa.select(_uuid, *kept_workloads.c[Membership.__struct_fields__]).where(_uuid.in_(KEYS))
+
+
+def read(connection: sa.Connection, uuids: Collection[str]) -> dict[str, Membership]:
+    return {uuid: Membership(*fields) for uuid, *fields in rows_for(connection, BY_CONSUMER, uuids)}
 
 
 def replace(connection: sa.Connection, old: Mapping[str, Membership], new: Mapping[str, Membership]) -> None:

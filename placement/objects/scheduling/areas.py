@@ -16,6 +16,7 @@ class Areas:
     ) -> None:
         """`first` has one aggregate of each host, or -1, and `others` any more. With neither, each host is alone."""
         self.names, self._others = names, others or {}
+        self.overlap = bool(others)  # whether any host is in two
         self._first = None if first is None else np.where(first < 0, np.arange(len(first)) + len(names), first)
         pairs = [(position, area) for position, areas in self._others.items() for area in areas]
         self._other_hosts, self._other_areas = np.array(pairs, np.int64).reshape(-1, 2).T

@@ -96,21 +96,27 @@ def _keep_apart(arrival: Arrival, rules: Mapping[str, list[Rule]], present: Mapp
 
 
 def _keep_together(arrived: list[Arrival], rule: Rule, settled: _Census, aggregates: Aggregates) -> Iterator[Founder]:
-    """Other workloads of the write count at once. Members of one group count in turn, so that one can be first."""
+    """Other workloads of the write count at once. Members of one group join one another, so one can be first."""
     partner = rule.partner_of(arrived[0].label)
     fellows = {arrival.server for arrival in arrived} if rule.binds_one_workload else set()
-    joined: set[Area] = set()
+    hosts_in: defaultdict[Area, set[int]] = defaultdict(set)
     for arrival in arrived:
-        areas = areas_of(arrival.host, aggregates)
-        partners = int(any(area in joined or not fellows.issuperset(settled[area].get(partner, ())) for area in areas))
-        if rule.is_broken(partners, partner_runs=True):
-            if joined:
-                raise _violation(arrival, rule)
-            yield Founder(arrival, rule, fellows)
-            if not fellows:
-                return
+        for area in areas_of(arrival.host, aggregates):
+            hosts_in[area].add(arrival.host)
+    with_partner = [area for area in hosts_in if not fellows.issuperset(settled[area].get(partner, ()))]
+    if fellows and not with_partner:
+        yield Founder(arrived[0], rule, fellows)
+        with_partner += areas_of(arrived[0].host, aggregates)
+    content: set[int] = set()
+    while with_partner:
+        joining = hosts_in.pop(with_partner.pop(), set()) - content
+        content |= joining
+        if fellows:  # a member on a host in two areas is a partner in both, wherever it comes in the write
+            with_partner += (area for host in joining for area in areas_of(host, aggregates))
+    if lonely := next((one for one in arrived if rule.is_broken(int(one.host in content), partner_runs=True)), None):
         if fellows:
-            joined.update(areas)
+            raise _violation(lonely, rule)
+        yield Founder(lonely, rule)
 
 
 def _violation(arrival: Arrival, rule: Rule) -> AffinityViolation:

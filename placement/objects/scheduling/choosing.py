@@ -1,6 +1,6 @@
 """Choosing a candidate for every consumer of a batch: by the order while that works, and else by an exact layout."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -28,8 +28,9 @@ from placement.objects.search.pending import Pending
 from placement.objects.tree import Tree
 
 MOST_OFFERS = 60_000  # groups times hosts, in a layout of several groups
-_MOST_REPLAYS = 50_000  # groups times consumers, for choosing again within a layout
-_NODES_AFTER_PROOF = 100
+# For choosing again within a layout. Each try starts by laying all the other consumers over the fleet.
+_MOST_TRIES, _MOST_CONSUMERS_LAID = 300, 50_000
+_NODES_ONCE_REFUSED = 100  # the solver's branches, when all that is left to learn is how many would have fitted
 
 # By group.
 Chosen = list[list[Candidate]]
@@ -80,7 +81,7 @@ class _Chooser:
                     bound -= max(want.count - room_for(self._unbound(group), is_flat, self._work).bound, 0)
             if bound < self._wanted or _outweighs_the_fleet(self._wants):
                 bound = min(bound, self._wanted - 1)
-                self._work.nodes = min(self._work.nodes, _NODES_AFTER_PROOF)
+                self._work.nodes = min(self._work.nodes, _NODES_ONCE_REFUSED)
             if _size(best) < bound and len(self._wants) > 1:
                 best = max(best, self._packed(), key=_size)
             # A few of the best hosts most often serve, and then the layout is both quick and close to the order.
@@ -126,19 +127,38 @@ class _Chooser:
         return chosen, layout.bound, not any(next(stream, None) for stream in streams)
 
     def _closer_to_order(self, chosen: Chosen) -> Chosen:
-        """Each group in turn chooses again around the others, and keeps that if it is no worse off."""
-        may_choose = len(chosen) > 1 and len(chosen) * self._wanted <= _MOST_REPLAYS
+        """A layout knows neither the order nor the soft rules, so its consumers choose again around one another.
+
+        Each group tries as a whole. If it then no longer fits, each half of it tries, and so on.
+        """
         for group, want in enumerate(self._wants):
-            ranking = Ranking(want.offers, want.weights, want.context)
+            ranking = Ranking(self._unbound(group), want.weights, want.context)
             for candidate in dict.fromkeys(chosen[group]):
                 ranking.scored(candidate)
-            if may_choose:
-                again = [[] if number == group else some for number, some in enumerate(chosen)]
-                pending = self._pending(again)
-                again[group] = self._by_order(want, self._selection, pending)
-                if _size(again) >= _size(chosen) and self._keeps_mutual_rules(again, pending):
-                    chosen = again
+        parts = deque((group, 0, want.count) for group, want in enumerate(self._wants) if not _may_be_bridged(want))
+        for _ in range(min(_MOST_TRIES, _MOST_CONSUMERS_LAID // self._wanted)):
+            if not parts:
+                break
+            group, start, end = parts.popleft()
+            if again := self._chosen_again(chosen, group, start, end):
+                chosen = again
+            elif end - start > 1 and _size(chosen) == self._wanted and self._work.seconds:
+                middle = (start + end) // 2
+                parts += (group, start, middle), (group, middle, end)
         return chosen
+
+    def _chosen_again(self, chosen: Chosen, group: int, start: int, end: int) -> Chosen | None:
+        """With new choices for that slice of a group, unless fewer would then fit."""
+        want, own, again = self._wants[group], chosen[group], list(chosen)
+        is_whole = end - start == want.count
+        if is_whole and len(chosen) == 1:
+            return None  # that is how the batch began
+        again[group] = own[:start] + own[end:]
+        pending = self._pending(again)
+        # first_hosts would rank the whole fleet for each small slice.
+        selection = self._selection if is_whole else Selection()
+        again[group][start:start] = self._by_order(replace(want, count=end - start), selection, pending)
+        return again if _size(again) >= _size(chosen) and self._keeps_mutual_rules(again, pending) else None
 
     def _pending(self, chosen: Chosen) -> Pending:
         pending = Pending()
@@ -164,6 +184,13 @@ def _attracts_another(rule: Rule, groups: Counter[str | None]) -> bool:
     if rule.binds_one_workload:
         return not rule.repels and bool(rule.scope) and groups[rule.workloads[0]] > 1
     return not rule.repels and all(groups[workload] for workload in rule.workloads)
+
+
+def _may_be_bridged(want: Want) -> bool:
+    """Whether a member on a host in two areas could be all that holds the group together, so that it must not move."""
+    neighbours = want.offers.neighbours
+    together = (rule for rule in neighbours.hard_rules if rule.binds_one_workload and not rule.repels)
+    return any(neighbours.areas(rule).overlap for rule in together)
 
 
 def _outweighs_the_fleet(wants: Sequence[Want]) -> bool:

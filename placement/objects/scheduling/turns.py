@@ -14,6 +14,8 @@ from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.pending import Pending
 from placement.objects.tree import free_of
 
+_MOST_HOSTS_TRIED = 100  # for a group that must share a host. Past this, an exact layout is the quicker way
+
 
 class Selection(Struct, frozen=True):
     selector: Selector = reweigh
@@ -58,7 +60,8 @@ def by_order(want: Want, selection: Selection, pending: Pending) -> list[Candida
 
     offers = want.offers.fork(pending=pending)
     if offers.neighbours.must_found_group:
-        chosen = _fill_one_host(batch_on(offers), offers, fill, want.count)
+        tries = _MOST_HOSTS_TRIED if selection.is_built_in else len(offers.hosts.roots)
+        chosen = _fill_one_host(batch_on(offers), offers, fill, want.count, tries)
         for candidate in chosen:
             pending.take(candidate, want.workload)
     else:
@@ -67,7 +70,7 @@ def by_order(want: Want, selection: Selection, pending: Pending) -> list[Candida
 
 
 def _fill_one_host(
-    batch: Batch, offers: Offers, fill: Callable[[Offers], list[Candidate]], count: int
+    batch: Batch, offers: Offers, fill: Callable[[Offers], list[Candidate]], count: int, tries: int
 ) -> list[Candidate]:
     """They must all share a host, and the best host for one may be too small for all."""
     ranking = batch.ranked()
@@ -78,7 +81,8 @@ def _fill_one_host(
     for candidate in chain(leaders, ranking):
         if _most_copies(candidate.offer) > len(most):
             most = max(most, fill(offers.fork(np.equal(offers.hosts.roots, candidate.offer.tree.id))), key=len)
-        if len(most) == count:
+            tries -= 1
+        if len(most) == count or not tries:
             break
     return most
 
