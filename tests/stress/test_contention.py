@@ -43,9 +43,9 @@ def test_a_rename_to_a_name_that_a_rival_has_just_taken_is_a_conflict(client, mo
 
 @pytest.mark.engines("postgresql")
 def test_the_harness_catches_a_service_without_locks(database_url):
-    with Node(migrate(database_url), workers=WORKERS, prelude=NO_LOCKS) as node:
+    with Node(migrate(database_url), workers=WORKERS, prelude=f"{NO_LOCKS}; {NO_RULE_LOCKS}") as node:
         findings = Run([node], rounds=4, scenarios=[LastPlaces, Rewrites, HardRules]).play()
-    print(f"{len(findings)} findings")
+    print(Counter(finding[:21] for finding in findings))
     for kind in ("stale read or lost write", "usages have drifted", "db check: used", "a hard rule is broken"):
         assert any(finding.startswith(kind) for finding in findings), kind
 
