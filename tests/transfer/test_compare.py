@@ -145,6 +145,19 @@ def test_it_fails_with_one_line_and_follows_no_redirect(compare, upstream, ours,
     assert not ours.methods
 
 
+def test_a_dropped_request_is_a_finding_and_the_rest_is_still_compared(compare, upstream, ours):
+    def dropping_one(environ, start_response):
+        if environ["PATH_INFO"] == f"/resource_providers/{HOST}/traits":
+            raise ConnectionAbortedError  # the server hangs up without a word
+        return ours.app(environ, start_response)
+
+    with serving(dropping_one) as url:
+        result = compare(upstream.url, url, "--json")
+    (finding,) = json.loads(result.stdout)["unexplained"]
+    assert (result.returncode, finding["request"]) == (3, f"GET /resource_providers/{HOST}/traits")
+    assert finding["difference"].endswith("new: no answer")
+
+
 LOG = r"""
 2026-08-01 10:00:00.1 7 INFO placement.requestlog [req-1 a b - -] 10.0.0.1 "GET /traits" status: 200 len: 9 microversion: 1.6
 2026-08-01 10:00:00.2 7 INFO placement.requestlog [req-2 a b - -] 10.0.0.1 "GET /traits" status: 200 len: 9 microversion: 1.6
@@ -236,10 +249,14 @@ def test_a_candidate_is_tested_by_the_rules(fleet, query, right, wrong, fault):
     assert fault in fault_of(wrong)
 
 
-def found(providers, amount=2):
+def answer(body, status=200):
+    return Answer(status, {"content-type": "application/json"}, json.dumps(body))
+
+
+def found(providers, amount=2, summarised=None):
     candidates = [{"allocations": {uuid: {"resources": {"VCPU": amount}}}} for uuid in providers]
-    body = {"allocation_requests": candidates, "provider_summaries": {}}
-    return Answer(200, {"content-type": "application/json"}, json.dumps(body))
+    summaries = {uuid: {"resources": {}} for uuid in summarised or providers}
+    return answer({"allocation_requests": candidates, "provider_summaries": summaries})
 
 
 @pytest.mark.parametrize(
@@ -250,16 +267,34 @@ def found(providers, amount=2):
         ("&limit=2", found("ha"), found("hb"), "more than a provider can give", None),
         ("&limit=2", found("ha"), found("ha", 1), "other amounts", None),
         ("&limit=2", found("ha"), found("hh"), "repeats", None),
-        ("&limit=3", found("ha"), found("hk"), "both have 1", None),
+        ("&limit=3", found("ha"), found("hk"), "lacks a right one", None),
+        ("&limit=2", found("ha"), found("hk", summarised="h"), "provider_summaries lack k", None),
+        ("&required=%20!CUSTOM_K", found("ha"), found("h"), "lacks a right one", None),
+        ("&required=%20!CUSTOM_K", found("hk"), found("h"), "new has 1", "Spaces in a query"),
         ("", found("ha"), found("hak"), "new has 3", None),
         ("", Answer(500), Answer(500), "new: 500", None),
-        ("", Answer(0), found("h"), "old: no answer in time", None),
+        ("", Answer(0), found("h"), "old: no answer", None),
     ],
 )
 def test_a_limit_excuses_only_a_full_answer_of_right_candidates(fleet, limit, old, new, says, reason):
     difference = judge(Exchange(Read(SEARCH + ONE + limit, 29), old, new), fleet, 100)
     assert says in difference.what
     assert difference.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("name", "new", "reason"),
+    [
+        ("startswith:CUSTOM_", answer({"traits": ["CUSTOM_A"]}), "Name filters"),
+        ("startswith:CUSTOM_", answer({"traits": []}), None),
+        ("startswith:CUSTOM_", answer({"errors": [{}]}, 400), None),
+        ("in:CUSTOM_A,CUSTOMS", answer({"errors": [{}]}, 400), None),
+        ("like:CUSTOM", answer({"errors": [{}]}, 400), "Malformed names"),
+    ],
+)
+def test_a_lost_trait_is_not_taken_for_a_deliberate_difference(fleet, name, new, reason):
+    seen = Exchange(Read(f"/traits?name={name}", 6), answer({"traits": ["CUSTOM_A", "CUSTOMS"]}), new)
+    assert judge(seen, fleet, 100).reason == reason
 
 
 def test_every_reason_is_a_term_of_the_manual():

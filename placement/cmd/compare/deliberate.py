@@ -9,6 +9,8 @@ from collections.abc import Callable
 from placement.cmd.compare.exchange import SEARCH, Exchange, Read
 from placement.objects.names import POOL_TRAIT, canonical_uuid
 
+_MALFORMED = r"%0A\b|-{36}|\d{65}=|!!|type=all\w|^/traits\?.*name=(?!in:|startswith:)\w+:"
+
 
 def reason_for(seen: Exchange) -> str | None:
     """The title of the difference, if it is a deliberate one. A failure of the new service never is."""
@@ -43,7 +45,9 @@ def _name_filter(seen: Exchange) -> bool:
     if not (seen.old.status == seen.new.status == 200 and (names := seen.read.values("name"))):
         return False
     if seen.read.path == "/traits":  # upstream's pattern finds all that the plain prefix does, and more
-        return names[0].startswith("startswith:") and set(seen.new.json["traits"]) < set(seen.old.json["traits"])
+        kind, _, prefix = names[0].partition(":")
+        old, new = set(seen.old.json["traits"]), set(seen.new.json["traits"])
+        return kind == "startswith" and old > new == {name for name in old if name.startswith(prefix)}
     found = [one["name"] for side in (seen.old, seen.new) for one in side.json.get("resource_providers", ())]
     return "" in names or any(name != names[0] and name.casefold() == names[0].casefold() for name in found)
 
@@ -102,7 +106,7 @@ REASONS: dict[str, Callable[[Exchange], bool]] = {
     "Spaces in a query": lambda seen: any(re.search(r"^\s|\s$|\s[,:]|[,:!]\s", text) for _, text in seen.read.query),
     "Repeats": _repeats,
     "Values that cannot be stored": lambda seen: _is_refused_for(seen, r"%00|%FF|%ED%A0|\d{19}"),
-    "Malformed names": lambda seen: _is_refused_for(seen, r"%0A\b|-{36}|\d{65}=|!!|type=all\w|name=\w+:"),
+    "Malformed names": lambda seen: _is_refused_for(seen, _MALFORMED),
     "Name filters": _name_filter,
     "Unknown names in a search": _unknown_name,
     "Duplicate candidates": _duplicates,

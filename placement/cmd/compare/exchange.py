@@ -64,7 +64,7 @@ class Answer:
     def __str__(self) -> str:
         # Upstream begins each detail with a paragraph that only restates the status.
         said = [self.error.get("code", ""), self.detail.split("\n\n", 1)[-1]] if self.error else [self.text]
-        return " ".join(f"{self.status or 'no answer in time'} {' '.join(said)}".split())[:200]
+        return " ".join(f"{self.status or 'no answer'} {' '.join(said)}".split())[:200]
 
 
 class Exchange(NamedTuple):

@@ -41,9 +41,7 @@ class Fleet:
 
     def fault_of(self, request: Request, candidate: Any) -> str | None:
         """The first rule that the candidate breaks."""
-        held = candidate["allocations"]
-        if isinstance(held, list):  # before microversion 1.12
-            held = {entry["resource_provider"]["uuid"]: entry for entry in held}
+        held = allocations_of(candidate)
         # Before 1.34 an answer does not say which provider serves which group, unless there is only one.
         mappings = candidate.get("mappings") or ({request.groups[0].suffix: held} if len(request.groups) == 1 else {})
         named = set(held).union(*mappings.values())
@@ -102,6 +100,12 @@ class Fleet:
         for provider in self.providers.values():
             trees[provider.root].update(provider.aggregates)
         return trees
+
+
+def allocations_of(candidate: Any) -> Any:
+    """By provider. Before microversion 1.12 an answer has them in a list."""
+    held = candidate["allocations"]
+    return {entry["resource_provider"]["uuid"]: entry for entry in held} if isinstance(held, list) else held
 
 
 def _passes(names: set[str], required: tuple[frozenset[str], ...], forbidden: frozenset[str]) -> bool:

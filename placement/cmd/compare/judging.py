@@ -8,7 +8,7 @@ from placement.api.parameters import Arguments
 from placement.api.versions import VERSIONS
 from placement.cmd.compare.deliberate import reason_for
 from placement.cmd.compare.exchange import NO_ANSWER, Exchange, canonical
-from placement.cmd.compare.fleet import Fleet
+from placement.cmd.compare.fleet import Fleet, allocations_of
 
 
 class Difference(NamedTuple):
@@ -35,8 +35,16 @@ def _judge_search(seen: Exchange, fleet: Fleet, most_candidates: int) -> Differe
             return Difference(f"a new candidate {fault}: {text}")
     if count > len(new.candidates):
         return Difference("the new answer repeats a candidate")
+    is_full = count == min(arguments.number("limit") or most_candidates, most_candidates)
+    # No deliberate difference loses a right candidate. Only one that says who serves each group can be judged.
+    for text in () if is_full else sorted(old.candidates.keys() - new.candidates.keys()):
+        lost = old.candidates[text]
+        if ("mappings" in lost or len(request.groups) == 1) and not fleet.fault_of(request, lost):
+            return Difference(f"new has {count:,} candidates, and lacks a right one: {text}")
 
     old_summaries, new_summaries = old.json["provider_summaries"], new.json["provider_summaries"]
+    if unlisted := {uuid for one in new.candidates.values() for uuid in allocations_of(one)} - new_summaries.keys():
+        return Difference(f"the new provider_summaries lack {min(unlisted)}")
     is_same_set = old.candidates.keys() == new.candidates.keys() and count == len(old.json["allocation_requests"])
     compared = sorted(old_summaries | new_summaries if is_same_set else old_summaries.keys() & new_summaries.keys())
     before, after = ({uuid: side[uuid] for uuid in compared if uuid in side} for side in (old_summaries, new_summaries))
@@ -48,8 +56,7 @@ def _judge_search(seen: Exchange, fleet: Fleet, most_candidates: int) -> Differe
 
     shared = len(old.candidates.keys() & new.candidates.keys())
     what = f"old has {len(old.json['allocation_requests']):,} candidates, new has {count:,}, and both have {shared:,}"
-    is_cut = count == min(arguments.number("limit") or most_candidates, most_candidates) <= len(old.candidates)
-    return Difference(what, "Order and number" if is_cut else reason_for(seen))
+    return Difference(what, "Order and number" if is_full and count <= len(old.candidates) else reason_for(seen))
 
 
 def _round_up_capacities(old: dict[str, Any], new: dict[str, Any]) -> str | None:

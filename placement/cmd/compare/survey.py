@@ -52,7 +52,7 @@ class Side:
         self.url = url
         self._adapter = cloud.connect("placement", url)
 
-    def get(self, read: Read) -> Answer:
+    def get(self, read: Read, may_be_dropped: bool = True) -> Answer:
         began = perf_counter()
         try:
             response = self._adapter.get(
@@ -65,15 +65,18 @@ class Side:
                 proxies=dict.fromkeys(("http", "https", "all"), ""),
             )
         except NoConnection as error:
-            if perf_counter() - began < PATIENCE_SECONDS:
+            if not may_be_dropped:
                 raise BadSetup(str(error)) from None
-            return Answer(NO_ANSWER, seconds=PATIENCE_SECONDS)
+            seconds = perf_counter() - began
+            # One request may get its worker killed. The comparison ends only if the whole service is gone.
+            self.require(Read("/", 0))
+            return Answer(NO_ANSWER, seconds=seconds)
         if response.status_code == 401:  # were both to refuse it, their answers would count as the same
             raise BadSetup(f"{self.url} refuses the token. Check OS_CLOUD or the OS_* variables.")
         return Answer(response.status_code, response.headers, response.text, response.elapsed.total_seconds())
 
     def require(self, read: Read) -> Answer:
-        answer = self.get(read)
+        answer = self.get(read, may_be_dropped=False)
         if answer.status != 200 or not answer.is_json:
             raise BadSetup(f"{self.url}{read.target} does not answer as a placement service does to an admin: {answer}")
         return answer
