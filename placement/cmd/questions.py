@@ -18,10 +18,11 @@ def add_commands(parsers: Any) -> None:
     counting, draining = (add_command(parsers, run.__name__, run) for run in (headroom, drain))
     counting.add_argument("query", metavar="QUERY", help="Such as 'resources=VCPU:8,MEMORY_MB:16384&workload=web'.")
     draining.add_argument("hosts", metavar="HOST", nargs="*", help="A name or UUID.")
-    draining.add_argument("--member-of", metavar="AGGREGATE", help="Drain every host in the aggregate with this UUID.")
-    draining.add_argument(
-        "--to", default="", metavar="QUERY", help="Filters on the new hosts: member_of, root_required and in_tree."
-    )
+    for flag, metavar, text in (
+        ("--member-of", "AGGREGATE", "Drain every host in the aggregate with this UUID. May be repeated."),
+        ("--to", "QUERY", "Filters on the new hosts: member_of, root_required and in_tree. May be repeated."),
+    ):
+        draining.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
     for parser in (counting, draining):
         parser.add_argument("--json", action="store_true", help="Print JSON, in the API's shapes.")
 
@@ -29,9 +30,9 @@ def add_commands(parsers: Any) -> None:
 def headroom(conf: cfg.ConfigOpts, arguments: Any) -> int:
     """Count how many more such consumers would fit together, and say what runs out.
 
-    QUERY is that of GET /headroom.
+    QUERY is that of GET /headroom, or a search from a log, whose limit is ignored.
     """
-    from placement.api.filters import parse_request
+    from placement.api.filters import LIMIT, parse_request
     from placement.api.questions import HEADROOM_PARAMETERS
     from placement.cmd import terminal
     from placement.db.search.fleet import FleetCache
@@ -40,7 +41,7 @@ def headroom(conf: cfg.ConfigOpts, arguments: Any) -> int:
 
     scheduler, cache = Scheduler(conf), FleetCache(conf.placement.cached_providers)
     with terminal.working(conf, "Counting") as database:
-        given = terminal.query(database, arguments.query, HEADROOM_PARAMETERS)
+        given = terminal.query(database, arguments.query, (*HEADROOM_PARAMETERS, LIMIT))
         query = scheduler.query(parse_request(given), workload=given.one("workload"))
         answer = counting.headroom(database, cache, query)
     return terminal.show(answer, _draw_headroom, arguments.json)
@@ -59,16 +60,19 @@ def drain(conf: cfg.ConfigOpts, arguments: Any) -> int:
     from placement.services import providers
     from placement.services.scheduler import Scheduler
 
-    if bool(arguments.hosts) == (arguments.member_of is not None):
+    if bool(arguments.hosts) == bool(arguments.member_of):
         raise BadInput("Name the hosts to drain, or give --member-of, but not both.")
-    aggregate = None if arguments.hosts else canonical_uuid(arguments.member_of.strip())
-    if not (aggregate or arguments.hosts):
-        raise BadInput(f"--member-of takes the UUID of an aggregate, not {arguments.member_of!r}.")
+    aggregates = []
+    for text in arguments.member_of:
+        if not (aggregate := canonical_uuid(text.strip())):
+            raise BadInput(f"--member-of takes the UUID of an aggregate, not {text!r}.")
+        aggregates.append(aggregate)
     scheduler, cache = Scheduler(conf), FleetCache(conf.placement.cached_providers)
     with terminal.working(conf, "Planning") as database:
         hosts = [providers.find(database, host).uuid for host in arguments.hosts]
-        to = questions.parse_destination(terminal.query(database, arguments.to, questions.DESTINATION_PARAMETERS))
-        plan = draining.plan(database, cache, scheduler, draining.Drain(hosts, aggregate, to))
+        given = terminal.query(database, "&".join(arguments.to), questions.DESTINATION_PARAMETERS)
+        to = questions.parse_destination(given)
+        plan = draining.plan(database, cache, scheduler, draining.Drain(hosts, aggregates, to))
     answer = questions.describe_plan(plan)
     terminal.show(answer, lambda _: _draw_plan(plan), arguments.json)
     return 0 if answer.fits else _DOES_NOT_FIT

@@ -42,7 +42,7 @@ MOST_CONSUMERS = 10_000  # as many as one write can move
 
 class Drain(Struct, frozen=True):
     hosts: Sequence[str]
-    aggregate: str | None  # in place of hosts
+    aggregates: Sequence[str]  # in place of hosts
     to: Group  # filters on a new host's root
 
 
@@ -120,12 +120,16 @@ class _Planner:
 
     def _hosts_of(self, drain: Drain) -> list[Tree]:
         fleet = self._fleet
-        if drain.aggregate:
-            members = self._meeting(Need(Group(member_of=(frozenset([drain.aggregate]),)), at_root=True))
-            _at_most(int(members.sum()), MOST_HOSTS, "hosts")
-            hosts = fleet.trees(np.flatnonzero(members))
-            if all(provider.is_pool for tree in hosts for provider in tree.providers):
-                raise BadInput(f"No host is in the aggregate {drain.aggregate}.")
+        if drain.aggregates:
+            groups = {one: Group(member_of=(frozenset([one]),)) for one in drain.aggregates}
+            members = {one: self._meeting(Need(group, at_root=True)) for one, group in groups.items()}
+            drained = np.flatnonzero(np.any(list(members.values()), axis=0))
+            _at_most(len(drained), MOST_HOSTS, "hosts")
+            hosts = fleet.trees(drained)
+            is_host = np.array([not all(provider.is_pool for provider in tree.providers) for tree in hosts], bool)
+            for aggregate, is_member in members.items():
+                if not (is_member[drained] & is_host).any():
+                    raise BadInput(f"No host is in the aggregate {aggregate}.")
             return hosts
         hosts = fleet.trees(fleet.positions_of(sorted(set(providers.roots_of(fleet.connection, drain.hosts)))))
         known = {provider.uuid: provider for tree in hosts for provider in tree.providers}

@@ -13,8 +13,8 @@ from placement.services import audit
 
 def find(database: Database, name_or_uuid: str) -> ProviderRecord:
     """The provider that an operator means by this text. It is tried as a UUID, then as a name in any letter case."""
-    if any("\ud800" <= letter <= "\udfff" for letter in name_or_uuid):
-        raise BadInput(f"The name {name_or_uuid!r} is not UTF-8.")
+    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in name_or_uuid):
+        raise BadInput(f"The name {name_or_uuid!r} is not UTF-8 text.")
     found = database.snapshot(providers.find, canonical_uuid(name_or_uuid), name_or_uuid)
     if not found:
         raise NotFound(f"No resource provider has the name or UUID {name_or_uuid!r}.")

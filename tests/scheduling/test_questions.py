@@ -201,7 +201,9 @@ def test_the_commands_answer_as_the_api_does(api, sqlite_url, manage):  # noqa: 
 
     status, output, _ = manage(sqlite_url, "headroom", "resources=VCPU:2&in_tree=new", "--json")
     assert (status, json.loads(output)) == (0, api.headroom(f"resources=VCPU:2&in_tree={new}"))
-    assert manage(sqlite_url, "headroom", "resources=VCPU:1")[1].startswith("Room for 6 more.")
+    assert manage(sqlite_url, "headroom", "/allocation_candidates?limit=1&resources=VCPU:1")[1].startswith(
+        "Room for 6 more."
+    )
 
     status, output, _ = manage(sqlite_url, "drain", "--member-of", RACK, "--to", "in_tree=new", "--json")
     assert (status, json.loads(output)) == (3, api.drain_plan(hosts=[old]))
@@ -216,9 +218,22 @@ def test_the_commands_answer_as_the_api_does(api, sqlite_url, manage):  # noqa: 
         (["drain", "nobody"], "'nobody'"),
         (["drain", "--member-of", "rack"], "UUID"),
         (["drain", "--member-of", ZONE], "No host"),
+        (["drain", "--member-of", ZONE, "--member-of", RACK], f"No host is in the aggregate {ZONE}"),
+        (["headroom", "resources=VCPU:1&in_tree=%00"], "not UTF-8 text"),
         (["drain", "new", "--to", "resources=VCPU:1"], "'resources' was unexpected"),
         (["headroom", "resources=CUSTOM_NONE:1"], "CUSTOM_NONE"),
     ]:
         status, output, errors = manage(sqlite_url, *arguments)
         assert (status, output, errors.count("\n")) == (1, "", 1)
         assert says in errors
+
+
+def test_every_repeat_of_a_drains_options_counts(api, sqlite_url, manage):  # noqa: F811
+    for name, aggregate in {"in rack": RACK, "in zone": ZONE}.items():
+        api.claim(uuid_of(f"on {name}"), {api.provider(name, {"VCPU": 8}, aggregates=[aggregate]): {"VCPU": 1}})
+    api.provider("spare", {"VCPU": 8}, aggregates=[STORAGE])
+    both = "drain", "--member-of", RACK, "--member-of", ZONE, "--json"
+
+    moves = json.loads(manage(sqlite_url, *both)[1])["moves"]
+    assert [move["root_provider_uuid"] for move in moves.values()] == [uuid_of("spare")] * 2
+    assert manage(sqlite_url, *both, "--to", f"member_of=!{STORAGE}", "--to", "in_tree=spare")[0] == 3

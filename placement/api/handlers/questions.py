@@ -43,7 +43,7 @@ def drain_plan(call: Call) -> Reply:
     aggregate = None if body.member_of is None else uuid_in(body.member_of, "$.member_of")
     try:
         filters = Arguments(body.to.strip().removeprefix("?"), questions.DESTINATION_PARAMETERS, call.version)
-        drain = draining.Drain(hosts, aggregate, questions.parse_destination(filters))
+        drain = draining.Drain(hosts, [aggregate] if aggregate else [], questions.parse_destination(filters))
     except BadInput as error:
         raise type(error)(f"to: {error}") from None
     return Reply(questions.describe_plan(draining.plan(call.database, service.cache, service.scheduler, drain)))
