@@ -26,7 +26,7 @@ def _cases():
             Case(UPSTREAM, NOVAS_LIMIT, rounds=5),
             Case(OURS, NOVAS_LIMIT, rounds=5, least_agreement=1),
             Case(OURS, 100, rounds=30, floor=7, least_agreement=1),
-            Case(OURS, 100, rounds=30, stacking_order="tightest", least_agreement=0.75),
+            Case(OURS, 100, rounds=30, stacking_order="tightest", least_agreement=0.9),
             Case(OURS, 100, rounds=30, stacking_order="pack"),
             Case(UPSTREAM, NOVAS_LIMIT, rounds=3, servers=50),
             Case(OURS, 100, rounds=3, servers=50, floor=6, least_agreement=0.9),
@@ -35,7 +35,7 @@ def _cases():
             Case(UPSTREAM, NOVAS_LIMIT, rounds=5),
             Case(OURS, NOVAS_LIMIT, rounds=5, least_agreement=1),
             Case(OURS, 100, rounds=10, floor=4, least_agreement=1),
-            Case(OURS, 100, rounds=10, stacking_order="tightest", least_agreement=0.7),
+            Case(OURS, 100, rounds=10, stacking_order="tightest", least_agreement=0.9),
             Case(OURS, 100, rounds=10, stacking_order="pack"),
         ],
     }
