@@ -126,6 +126,23 @@ def test_totals_that_would_fit_are_proven_not_to():
     check(World(Fleet(hosts(200, VCPU=10))), wants, 201)
 
 
+def test_a_group_that_must_share_one_of_many_like_hosts_is_a_small_problem(monkeypatch):
+    monkeypatch.setattr(packing, "MOST_COLUMNS", 100)
+    world = World(Fleet(hosts(200, VCPU=16)), rules=[tight_fleets.Rule("db", "db", "affinity")])
+    check(world, [Want(request({"VCPU": 2}), 4, "db"), Want(request({"VCPU": 3}), 3, "db")], 6)
+
+
+def test_the_choice_of_one_rack_among_hundreds_leaves_work_to_spare():
+    """This is the program for headroom under affinity over racks. The solver's presolve cannot cope with it."""
+    places = [sum((4 + n % 13) // 2 for n in range(10 * rack + 1, 10 * rack + 11)) for rack in range(300)]
+    opening = [{601: 1, 301 + rack: -most} for rack, most in enumerate(places)]
+    filling = [{300: 1, rack: 1, 301 + rack: 1} for rack in range(300)]
+    work, problem = packing.Work(), packing.Packing(opening + filling, 300)
+    values, bound = problem.solve([*places, 30_001, *[0] * 300, 1], work)
+    assert problem.total(values) == bound == max(places)
+    assert not work.is_spent
+
+
 def devices(*units):
     [root] = hosts(1)
     return World(Fleet([root, *(Provider(f"gpu{n}", root, {"VGPU": Inventory(u)}) for n, u in enumerate(units))]))

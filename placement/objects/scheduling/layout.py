@@ -82,6 +82,7 @@ def lay_out(asks: Sequence[Ask], ties: Ties, work: Work) -> Layout:
 class _Planner:
     def __init__(self, asks: Sequence[Ask], ties: Ties, work: Work) -> None:
         self._asks, self._ties, self._work = asks, ties, work
+        self._everyone = sum(ask.count for ask in asks)
         self._program = Program()
         self._is_faithful = True  # the program admits a best layout
         self._caps: defaultdict[int, dict[Hashable, int]] = defaultdict(dict)
@@ -116,7 +117,6 @@ class _Planner:
     def _options(self) -> dict[int, dict[int, _Option]]:
         """By host and group."""
         hosts: defaultdict[int, dict[int, _Option]] = defaultdict(dict)
-        everyone = sum(ask.count for ask in self._asks)
         for group, ask in enumerate(self._asks):
             menus = Menus(ask.matcher, self._work)
             seen: set[Menu] = set()
@@ -135,7 +135,7 @@ class _Planner:
                     # Once there is a host for every consumer of the batch, one of them is always spare.
                     areas = tuple(area for _, areas in site for area in areas if area != offer.tree.id)
                     likes = {(way.draws, areas) for way in menu.ways}
-                    if all(offered[like] >= everyone for like in likes):
+                    if all(offered[like] >= self._everyone for like in likes):
                         continue
                     offered.update(likes)
                 hosts[offer.tree.id][group] = _Option(rank, offer, menu, site)
@@ -150,6 +150,7 @@ class _Planner:
         builds: dict[tuple[Entry, ...], Build] = {}
         packings: dict[Hashable, Fillings] = {}
         kinds: dict[Hashable, _Kind] = {}
+        kept: Counter[Hashable] = Counter()
         for root, options in hosts.items():
             providers = {p.id: p for option in options.values() for p in option.offer.providers}
             numbers = {key: number for number, key in enumerate(providers)}
@@ -159,6 +160,11 @@ class _Planner:
             )
             build = builds.get(entries) or builds.setdefault(entries, Build(entries, packings))
             rooms = build.rooms(list(providers.values()), self._caps[root])
+            # A rule can make each host a kind by itself. Of hosts that are otherwise alike, keep one for each consumer.
+            like = build, rooms, *(self._ties.unnamed(self._asks[n].workload, one.site) for n, one in options.items())
+            kept[like] += 1
+            if kept[like] > self._everyone:
+                continue
             key = build, rooms, *(option.site for option in options.values())
             if key not in kinds:
                 supplies = [_Supply(group, way.draws, options[group].site) for group, way in build.ways]

@@ -90,6 +90,8 @@ class Packing:
         highs.setOptionValue("mip_rel_gap", 0.0)
         highs.setOptionValue("mip_max_nodes", max(work.nodes, 1))
         highs.setOptionValue("time_limit", float(work.seconds))
+        # Presolve ignores the time limit, and took half a minute over a choice among 300 racks.
+        highs.setOptionValue("presolve", "off")
         if not whole:
             highs.setOptionValue("simplex_strategy", 4)  # primal, which can start from an empty fleet
         highs.passModel(self._model(rooms, whole))

@@ -55,6 +55,11 @@ class Ties:
                 caps[workload] = min(room, caps.get(workload, room))
         return tuple(site)
 
+    def unnamed(self, workload: str | None, site: Site) -> Hashable:
+        """The site, with a host that stands alone known only by whether it has a partner."""
+        partners_in = self._neighbours[workload].partners_in
+        return tuple(areas if isinstance(areas[0], str) else partners_in(rule, areas[0]) > 0 for rule, areas in site)
+
     def bind(self, program: Program, everyone: Iterable[Arrivals]) -> bool:
         """Add the rules to the columns. Says whether they still admit every layout that the rules do."""
         bound: defaultdict[tuple[Rule, str], _Side] = defaultdict(_Side)
