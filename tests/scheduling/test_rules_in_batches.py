@@ -85,6 +85,16 @@ def test_a_kept_workload_brings_its_soft_rules(any_api, dry_run):
     assert dry_run or list(api.holdings(consumers[1])) == [uuid_of("other")]
 
 
+def test_null_ends_a_kept_workload_and_its_rules(api):
+    api.hosts(best=16, other=4)
+    api.run("db", "best")
+    api.rule("db", "db", "anti-affinity")
+    consumer = released(api, "db", "other")
+    assert api.place(consumers=[consumer], workload=None) == ["best"]
+    assert api.read(f"/consumers/{consumer}/workload")["workload"] is None
+    assert api.drain_plan(hosts=[uuid_of("other")], member_of=None, to=None)["fits"]
+
+
 def test_a_workload_kept_from_a_hand_label_binds_a_request_from_a_flavor(api):
     api.hosts(best=16, other=4)
     api.run("db", "best")

@@ -32,12 +32,13 @@ QueryString = Annotated[
     ),
 ]
 NewConsumers = Annotated[list[Uuid], Meta(min_length=1, max_length=MAX_CONSUMERS, description="All must be new.")]
+Workload = Annotated[Label | None, Meta(description="Left out, a released consumer keeps the one it had.")] | UnsetType
 
 
 class ConsumerGroup(Body, kw_only=True):
     request: QueryString
     consumers: NewConsumers
-    workload: Label | None = None
+    workload: Workload = UNSET
 
 
 class PlacementRequest(Body, kw_only=True):
@@ -54,7 +55,7 @@ class PlacementRequest(Body, kw_only=True):
     project_id: Text
     user_id: Text
     consumer_type: UpperName
-    workload: Label | None = None
+    workload: Workload = UNSET
     order: Annotated[str | None, Meta(description=f"{ORDERS}.")] = None
     weigh: Annotated[dict[ClassKey, float], since(Feature.WEIGHED_CLASSES, WEIGH)] | UnsetType = UNSET
     selection: Annotated[str | None, Meta(description="reweigh, first_hosts or an installed selector.")] = None
@@ -80,7 +81,7 @@ def create(call: Call) -> Reply:
     body, service = call.body(PlacementRequest), call.service
     scheduler, owner = service.scheduler, Owner(body.project_id, body.user_id)
     order = scheduler.batch_order if body.order is None else body.order
-    sent = _groups_of(body)
+    sent, weigh = _groups_of(body), None if body.weigh is UNSET else body.weigh
     consumers = uuids_in(
         [uuid for group in sent.values() for uuid in group.consumers], "$.groups" if body.groups else "$.consumers"
     )
@@ -89,9 +90,9 @@ def create(call: Call) -> Reply:
         with placing.blaming(name):
             text = group.request.strip().removeprefix("?")
             request = parse_request(Arguments(text, REQUEST_PARAMETERS, call.version))
-        query = scheduler.query(request, order, group.workload, None, None if body.weigh is UNSET else body.weigh)
-        workload = group.workload or UNSET  # which leaves a consumer any that it had before
+        query = scheduler.query(request, order, group.workload or None, None, weigh)
         echo = Echo(query.workload) if query.is_from_flavor else None
+        workload = (group.workload or UNSET) if echo else group.workload  # null does not undo a flavor's
         claims = [Claim(next(uuids), {}, owner, None, body.consumer_type, workload, echo) for _ in group.consumers]
         groups.append(placing.Group(query, claims, name))
     job = placing.Job(groups, scheduler.selection(body.selection, body.host_subset_size or None), body.dry_run)
@@ -109,7 +110,7 @@ def _groups_of(body: PlacementRequest) -> dict[str, ConsumerGroup]:
         if body.request is UNSET or body.consumers is UNSET:
             raise invalid(f"Object missing required field `{'request' if body.request is UNSET else 'consumers'}`")
         return {"": ConsumerGroup(request=body.request, consumers=body.consumers, workload=body.workload)}
-    if body.request is not UNSET or body.consumers is not UNSET or body.workload is not None:
+    if body.request is not UNSET or body.consumers is not UNSET or body.workload:
         raise invalid("groups stands in place of request, consumers and workload, so give those in each group")
     if (count := sum(len(group.consumers) for group in body.groups)) > MAX_CONSUMERS:
         raise invalid(f"there are {count} consumers, and the limit is {MAX_CONSUMERS} - at `$.groups`")

@@ -17,14 +17,17 @@ from placement.services import headroom as counting
 class DrainRequest(Body, kw_only=True):
     hosts: Annotated[list[Uuid], Meta(min_length=1, max_length=draining.MOST_HOSTS)] | None = None
     member_of: Annotated[Uuid | None, Meta(description="In place of hosts: all those in this aggregate.")] = None
-    to: Annotated[
-        str,
-        Meta(
-            max_length=MAX_QUERY_BYTES,
-            description="Filters on the new hosts, as a query string: member_of, root_required and in_tree.",
-            examples=["root_required=HW_CPU_X86_AVX2"],
-        ),
-    ] = ""
+    to: (
+        Annotated[
+            str,
+            Meta(
+                max_length=MAX_QUERY_BYTES,
+                description="Filters on the new hosts, as a query string: member_of, root_required and in_tree.",
+                examples=["root_required=HW_CPU_X86_AVX2"],
+            ),
+        ]
+        | None
+    ) = None
 
 
 def headroom(call: Call) -> Reply:
@@ -42,7 +45,7 @@ def drain_plan(call: Call) -> Reply:
     hosts = [uuid_in(text, "$.hosts") for text in body.hosts or ()]
     aggregate = None if body.member_of is None else uuid_in(body.member_of, "$.member_of")
     try:
-        filters = Arguments(body.to.strip().removeprefix("?"), questions.DESTINATION_PARAMETERS, call.version)
+        filters = Arguments((body.to or "").strip().removeprefix("?"), questions.DESTINATION_PARAMETERS, call.version)
         drain = draining.Drain(hosts, [aggregate] if aggregate else [], questions.parse_destination(filters))
     except BadInput as error:
         raise type(error)(f"to: {error}") from None
