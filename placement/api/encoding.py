@@ -74,7 +74,7 @@ def encode_answer(answer: Answer, version: Version) -> tuple[bytes, ...]:
     requests = _requests(answer, version)
     pieces = [b'{"allocation_requests":[', *_with_commas(requests), b'],"provider_summaries":{']
     if Feature.NESTED_CANDIDATES in version:
-        summaries = [_SUMMARIES.get(tree) or _encode_tree(tree) for tree in _trees_named(found, answer.stored)]
+        summaries = summaries_of(_trees_named(found, answer.stored))
     else:
         summaries = _providers_used(found, version)
     pieces += _with_commas(summaries)
@@ -84,6 +84,10 @@ def encode_answer(answer: Answer, version: Version) -> tuple[bytes, ...]:
         pieces += [b',"truncated":true'] if answer.truncated else []
     pieces.append(b"}")
     return tuple(pieces)
+
+
+def summaries_of(trees: Iterable[Tree]) -> list[bytes]:
+    return [_SUMMARIES.get(tree) or _encode_tree(tree) for tree in trees]
 
 
 def _with_commas(items: list[bytes]) -> list[bytes]:
@@ -115,9 +119,8 @@ def _requests(answer: Answer, version: Version) -> list[bytes]:
 
 def _template(candidate: Candidate, version: Version) -> tuple[list[str], list[int]]:
     """The solution's JSON, where every other part is a blank for a UUID, and the number of each blank's provider."""
-    blanks = {
-        number: f"|{number}|" for numbers in candidate.solution.picks for number in numbers
-    }  # no name holds a bar
+    # No class or suffix can hold a bar.
+    blanks = {number: f"|{number}|" for numbers in candidate.solution.picks for number in numbers}
     request = allocation_request(candidate.offer.solutions.demand, candidate.solution, blanks)
     if Feature.MAPPINGS not in version:
         request.mappings = UNSET

@@ -9,6 +9,7 @@ from oslo_config import cfg
 from oslo_policy.policy import RuleDefault
 
 from placement.api.auth.enforcer import Policy
+from placement.api.encoding import summaries_of
 from placement.conf import unknown_owner
 from placement.db.admin import schema
 from placement.db.connection import patience
@@ -42,7 +43,7 @@ class Service:
         try:
             patience.as_request(self.ensure_ready)
             if self.scheduler.shuffles:
-                read_ahead(self.database, self.cache)
+                summaries_of(read_ahead(self.database, self.cache))
         except Unavailable as error:
             LOG.warning("Answering 503 for now. %s", error)
         # A server may fork after this, and processes cannot share connections.

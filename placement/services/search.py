@@ -78,10 +78,11 @@ class Search:
         # All false for a tree that is new or has changed. Searches then mark those in which they find nothing.
         misfits_key = None if request.in_tree else ("misfits", request)
         misfits = fleet.column(misfits_key, lambda stale: np.zeros(len(stale.roots), bool))
+        passing = self.filtering.passing_filters(request)
         hosts = StoredHosts(
             fleet.roots,
-            self.filtering.passing_filters(request),
-            totals_of(fleet, sorted(request.totals)),
+            passing,
+            totals_of(fleet, sorted(request.totals), needed=passing if request.in_tree else None),
             trees_with_pools(fleet),
             sharing,
             fleet.trees,
@@ -131,9 +132,9 @@ def answer(
     return database.snapshot(read)
 
 
-def read_ahead(database: Database, cache: FleetCache) -> None:
+def read_ahead(database: Database, cache: FleetCache) -> list[Tree]:
     """For randomized searches. Each draws other hosts, so a new worker would otherwise be slow for a long while."""
-    database.snapshot(lambda connection: Fleet(connection, cache).fill_cache())
+    return database.snapshot(lambda connection: Fleet(connection, cache).fill_cache())
 
 
 def _take_out(fleet: Fleet, uuid: str, pending: Pending) -> list[Consumer]:

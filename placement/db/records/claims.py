@@ -45,6 +45,7 @@ _CONSUMER = sa.bindparam("consumer", type_=consumers.c.uuid.type)
 _IS_KNOWN = sa.exists().where(consumers.c.uuid == _CONSUMER) | sa.exists().where(
     kept_workloads.c.consumer_uuid == _CONSUMER
 )
+_KNOWN = sa.union(*(sa.select(key).where(key.in_(KEYS)) for key in (consumers.c.uuid, kept_workloads.c.consumer_uuid)))
 _STOCKS = (
     sa.select(*provider_table.c["uuid", "id", "root_id"], inventory_table.c.resource_class, *inventories.STOCK_COLUMNS)
     .add_columns(_IS_KNOWN)
@@ -161,7 +162,11 @@ def _write_locked(
 ) -> list[Consumer]:
     named, stocks, is_for_one_new_consumer = _read_offer(connection, claims)
     written = [claim.consumer for claim in claims]
-    (known, addresses), were_kept = read_with_kept(connection, [] if is_for_one_new_consumer else written)
+    to_read = [] if is_for_one_new_consumer else written
+    if len(claims) > 1 and all(claim.generation is None for claim in claims):
+        # They should all be new, and finding that they are is much quicker than reading them.
+        to_read = [uuid for (uuid,) in rows_for(connection, _KNOWN, written)]
+    (known, addresses), were_kept = read_with_kept(connection, to_read)
     for claim in claims:
         check_generation(claim, known.get(claim.consumer))
     before = [known[uuid] for uuid in written if uuid in known]

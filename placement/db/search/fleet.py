@@ -57,11 +57,17 @@ class Fleet:
     def trees(self, positions: Ints | Sequence[int]) -> list[Tree]:
         return self._cache.trees.get(self.connection, self.revisions, np.asarray(positions, np.int64))
 
-    def fill_cache(self) -> None:
+    def has_read(self, roots: Ints) -> bool:
+        """Whether the worker has all these trees, at any revision."""
+        return all(map(self._cache.trees.__contains__, roots.tolist()))
+
+    def fill_cache(self) -> list[Tree]:
         """Read trees until all are in memory, or there is no room for more."""
+        trees: list[Tree] = []
         for first in range(0, len(self.roots), _READ_AHEAD):
             room = self._cache.trees.room
-            self.trees(np.arange(first, min(first + _READ_AHEAD, len(self.roots))))
+            trees += self.trees(np.arange(first, min(first + _READ_AHEAD, len(self.roots))))
             left = self._cache.trees.room
             if left <= room - left:  # as many again would not fit
-                return
+                break
+        return trees

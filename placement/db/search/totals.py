@@ -12,16 +12,32 @@ from placement.db.bulk import listed, numbers_in, part_of_fleet
 from placement.db.search.columns import Stale, among
 from placement.db.search.fleet import Fleet
 from placement.db.tables import inventories
-from placement.objects.arrays import Floats
+from placement.objects.arrays import Flags, Floats
 from placement.objects.search.hosts import CAPACITY, FREE, ROOM
+from placement.objects.tree import Tree
+from placement.objects.tree import totals_of as totals_of_class
+
+_FEW = 100
 
 
-def totals_of(fleet: Fleet, classes: Sequence[str]) -> Floats:
-    """By class, then FREE, CAPACITY or ROOM, then root."""
-    return fleet.column(("totals", *classes), partial(_read, classes))
+def totals_of(fleet: Fleet, classes: Sequence[str], needed: Flags | None = None) -> Floats:
+    """By class, then FREE, CAPACITY or ROOM, then root. Roots that are not `needed` may be left at 0."""
+    if needed is None or np.count_nonzero(needed) > _FEW:
+        return fleet.column(("totals", *classes), partial(_read, fleet, classes))
+    totals = np.zeros((len(classes), 3, len(fleet.roots)))
+    totals[..., needed] = _from_trees(fleet.trees(np.flatnonzero(needed)), classes)
+    return totals
 
 
-def _read(classes: Sequence[str], stale: Stale) -> Floats:
+def _from_trees(trees: Sequence[Tree], classes: Sequence[str]) -> Floats:
+    by_class = [[totals_of_class(tree.providers, name) for tree in trees] for name in classes]
+    return np.array(by_class, float).reshape(len(classes), len(trees), 3).swapaxes(1, 2)
+
+
+def _read(fleet: Fleet, classes: Sequence[str], stale: Stale) -> Floats:
+    # Claims mostly go to hosts that searches offer, so these trees are about to be read again anyway.
+    if not stale.is_all and len(stale.roots) <= _FEW and fleet.has_read(stale.roots):
+        return _from_trees(fleet.trees(fleet.positions_of(stale.roots)), classes)
     rows = stale.rows(_statement(stale.is_all), classes=list(classes))
     totals = np.zeros((len(classes), 3, len(stale.roots)))
     # Zeros take no memory until they are written, so a class that nobody has costs nothing.

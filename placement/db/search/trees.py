@@ -55,6 +55,9 @@ class TreeCache:
         self._entries: OrderedDict[int, _Entry] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __contains__(self, root: int) -> bool:
+        return root in self._entries
+
     def get(self, connection: sa.Connection, now: Revisions, positions: Ints) -> list[Tree]:
         """The trees as of `now`, which must be from this connection's snapshot."""
         roots, states = now.roots[positions].tolist(), now.state[positions].tolist()

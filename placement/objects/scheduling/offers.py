@@ -17,7 +17,7 @@ _MOST_AT_ONCE = 2000
 
 def growing_steps(wanted: int | None) -> Iterator[int]:
     """How many trees to read at a time. The first is a little more than is wanted: some may have no candidate."""
-    step = min(wanted + wanted // 16, _MOST_AT_ONCE) if wanted else _MOST_AT_ONCE
+    step = min(wanted + wanted // 64, _MOST_AT_ONCE) if wanted else _MOST_AT_ONCE
     while True:
         yield step
         step = min(2 * step, _MOST_AT_ONCE)

@@ -19,6 +19,7 @@ from placement.objects.scheduling.within_host import turn_of
 from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.hosts import ALL, CAPACITY
 
+_SPREAD_AT_ONCE = 8192
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 # One host's candidates, in the order in which it gives them.
@@ -86,11 +87,11 @@ class Shortlist:
                     ranked_roots.append(best.offer.tree.id)
                 yield self._led_by(best)
         possible[self._offers.hosts.positions_of(ranked_roots)] = False
-        positions = self._shuffled(np.flatnonzero(possible)) if ordering.shuffle else self._spread(possible)
-        yield from map(self._stream, self._offers.along(positions, max(limit - len(ranked_roots), 1)))
+        for positions in [self._shuffled(np.flatnonzero(possible))] if ordering.shuffle else self._spread(possible):
+            yield from map(self._stream, self._offers.along(positions, max(limit - len(ranked_roots), 1)))
 
-    def _spread(self, possible: Flags) -> Ints:
-        """An order whose every beginning is spread evenly over the hosts' ages.
+    def _spread(self, possible: Flags) -> Iterator[Ints]:
+        """In parts, an order whose every beginning is spread evenly over the hosts' ages.
 
         It counts all hosts that are large enough, full or not, so that claims change little of the answer.
         """
@@ -102,17 +103,23 @@ class Shortlist:
             is_large_enough |= hosts.stored.passing & hosts.is_linked(ALL)
         hosts_by_age = np.flatnonzero(is_large_enough)
         order = _evenly(1 << len(hosts_by_age).bit_length())
-        positions = hosts_by_age[order[order < len(hosts_by_age)]]
-        return positions[possible[positions]]
+        for start in range(0, len(order), _SPREAD_AT_ONCE):
+            part = order[start : start + _SPREAD_AT_ONCE]
+            positions = hosts_by_age[part[part < len(hosts_by_age)]]
+            yield positions[possible[positions]]
 
     def _shuffled(self, positions: Ints) -> Ints:
         return np.random.default_rng(self._context.random.getrandbits(64)).permutation(positions)
 
     def _led_by(self, best: Candidate) -> Stream:
-        yield best
         if best.solution.names_host and (self._swaps or not best.offer.solutions.only):
-            identity = best.identity
-            yield from (candidate for candidate in self._stream(best.offer) if candidate.identity != identity)
+            return self._with_the_others(best)
+        return iter((best,))
+
+    def _with_the_others(self, best: Candidate) -> Stream:
+        yield best
+        identity = best.identity
+        yield from (candidate for candidate in self._stream(best.offer) if candidate.identity != identity)
 
     def _stream(self, offer: Offer) -> Stream:
         stream = self._candidates(offer)

@@ -89,6 +89,13 @@ class Hosts:
 
     def may_fit(self, where: Where = ALL) -> Flags:
         """A host that fails this has no candidate."""
+        return self._all_that_may_fit.copy() if where is ALL else self._may_fit(where)
+
+    @cached_property
+    def _all_that_may_fit(self) -> Flags:
+        return self._may_fit(ALL)
+
+    def _may_fit(self, where: Where) -> Flags:
         may_fit = self.stored.passing[where].copy()
         for number, name in enumerate(self.amounts):
             has_room = self._has_own_room(number, name, where)
@@ -116,8 +123,10 @@ class Hosts:
         """Returns the positions of the trees that have changed, and of those that are linked to a pool that has."""
         roots = list(dict.fromkeys(self.pending.changed_roots[self._changes_seen :]))
         self._changes_seen = len(self.pending.changed_roots)
-        if roots and self.totals is self.stored.totals:
-            self.totals = self.totals.copy()  # other requests share the stored ones
+        if roots:
+            vars(self).pop("_all_that_may_fit", None)
+            if self.totals is self.stored.totals:  # which other requests share
+                self.totals = self.totals.copy()
         positions, changed_pools = self.positions_of(roots).tolist(), []
         for root, position in zip(roots, positions, strict=True):
             tree = self.pending.trees[root]
