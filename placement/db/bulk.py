@@ -16,6 +16,9 @@ from placement.objects.arrays import Ints
 KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
 # For a statement that cannot be split. They are written into its text, as engines limit its parameters.
 IDS: sa.BindParameter[Any] = sa.bindparam("ids", type_=sa.Integer, expanding=True, literal_execute=True)
+_THE_KEY: Any = sa.bindparam("key")
+# In a subquery, so that PostgreSQL does not look up every key in its statistics before it plans.
+_ANY_KEY: Any = sa.any_(sa.func.coalesce(sa.select(sa.bindparam("key")).scalar_subquery()))
 _CHUNK = 2000  # well inside every engine's limit on a statement's parameters
 # MariaDB costs a list of 200 or more from a column's average, and so scans the table if the column is mostly null.
 _CHUNK_FOR_NULLABLE = 199
@@ -99,17 +102,19 @@ def _results(
     is_misjudged = connection.dialect.name == "mysql" and _tests_nullable_column(statement)
     for chunk in chunked(keys, _CHUNK_FOR_NULLABLE if is_misjudged else _CHUNK):
         if len(chunk) == 1:
-            yield connection.execute(_for_one_key(statement), {"key": chunk[0], **values})
+            yield connection.execute(_testing(statement, _THE_KEY), {"key": chunk[0], **values})
+        elif connection.dialect.name == "postgresql":
+            yield connection.execute(_testing(statement, _ANY_KEY), {"key": chunk, **values})
         else:
             yield connection.execute(statement, {"keys": chunk, **values})
 
 
-@lru_cache(maxsize=256)
-def _for_one_key(statement: Any) -> Any:
-    """With = for IN. SQLAlchemy rewrites a statement for each list, which adds near a tenth to a claim."""
+@lru_cache(maxsize=512)
+def _testing(statement: Any, key: Any) -> Any:
+    """With `= key` for `IN KEYS`. SQLAlchemy rewrites a statement for each list, which adds near a tenth to a claim."""
 
     def with_equals(element: Any, **_: Any) -> Any:
-        return element.left == sa.bindparam("key") if _tests_keys(element) else None
+        return element.left == key if _tests_keys(element) else None
 
     return replacement_traverse(statement, {}, with_equals)
 
