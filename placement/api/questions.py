@@ -10,7 +10,7 @@ from placement.api.bodies import Uuid
 from placement.api.encoding import Amounts
 from placement.api.parameters import LABEL_SCHEMA, UUID_SCHEMA, Arguments, Parameter
 from placement.objects.request import Group
-from placement.objects.scheduling.moves import Plan
+from placement.objects.scheduling.layouts.moves import Plan
 
 HEADROOM_PARAMETERS = (
     *filters.REQUEST_PARAMETERS,

@@ -14,7 +14,7 @@ from placement.cmd import cloud
 from placement.cmd.progress import progress
 from placement.objects.errors import BadInput
 from placement.objects.names import canonical_uuid
-from placement.objects.scheduling.flavors import TRAIT_PREFIX
+from placement.objects.scheduling.rules.flavors import TRAIT_PREFIX
 
 # The first at which both a server and the list of flavors show extra specs.
 _COMPUTE_VERSION = "2.61"

@@ -8,7 +8,7 @@ from placement.cmd.command import add_command
 from placement.objects.errors import BadInput
 
 if TYPE_CHECKING:
-    from placement.objects.scheduling.moves import Plan
+    from placement.objects.scheduling.layouts.moves import Plan
     from placement.services.headroom import Headroom
 
 _DOES_NOT_FIT = 3  # 1 is a failure, and 2 a mistake in the arguments

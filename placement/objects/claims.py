@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from placement.objects.errors import CapacityExceeded, InventoryMissing, StaleGeneration, UnitConstraint
 from placement.objects.inventory import Stock, has_capacity, within_units
-from placement.objects.scheduling.affinity import ServerGroup
+from placement.objects.scheduling.rules.affinity import ServerGroup
 
 # A provider's UUID and a class.
 InventoryKey = tuple[str, str]

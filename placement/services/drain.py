@@ -23,10 +23,10 @@ from placement.objects.arrays import Flags
 from placement.objects.errors import BadInput, ProviderUnknown
 from placement.objects.request import Group, Request
 from placement.objects.scheduling.choosing import choose
-from placement.objects.scheduling.moves import Departure, Needs, Plan
-from placement.objects.scheduling.neighbours import StoredNeighbours
+from placement.objects.scheduling.layouts.moves import Departure, Needs, Plan
+from placement.objects.scheduling.layouts.packing import Work
 from placement.objects.scheduling.offers import Offers
-from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.rules.neighbours import StoredNeighbours
 from placement.objects.scheduling.turns import Selection, Want
 from placement.objects.search.candidates import Candidate
 from placement.objects.search.needs import Need

@@ -11,8 +11,8 @@ from placement.db.search.batches import flat_hosts
 from placement.db.search.fleet import Fleet, FleetCache
 from placement.objects.explain.explanation import Explanation
 from placement.objects.explain.shortfall import obstacles_in, with_shortfall
-from placement.objects.scheduling.counting import room_for
-from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.layouts.counting import room_for
+from placement.objects.scheduling.layouts.packing import Work
 from placement.services.place import without_disabled_hosts
 from placement.services.search import Query, Search
 

@@ -26,7 +26,7 @@ from placement.objects.explain.explanation import NoValidHost
 from placement.objects.explain.shortfall import obstacles_after, with_shortfall
 from placement.objects.names import DISABLED_TRAIT
 from placement.objects.scheduling.choosing import Choice, choose
-from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.layouts.packing import Work
 from placement.objects.scheduling.turns import Selection, Want
 from placement.objects.search.candidates import Candidate
 from placement.services.search import Query, Search

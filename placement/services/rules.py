@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from placement.db.connection.database import Database
 from placement.db.records import affinity, scopes
-from placement.objects.scheduling.affinity import Rule
+from placement.objects.scheduling.rules.affinity import Rule
 from placement.services import audit
 
 

@@ -9,8 +9,8 @@ from stevedore import ExtensionManager
 from placement.objects.errors import BadInput, BadSetup, PlacementError
 from placement.objects.names import CUSTOM_PREFIX, STANDARD_CLASSES
 from placement.objects.request import Request
-from placement.objects.scheduling import flavors
 from placement.objects.scheduling.orders import ByTotals, Order, Weights
+from placement.objects.scheduling.rules import flavors
 from placement.objects.scheduling.selectors import Selector
 from placement.objects.scheduling.shortlist import Ordering
 from placement.objects.scheduling.turns import Selection

@@ -23,9 +23,9 @@ from placement.objects.claims import Consumer
 from placement.objects.explain.explanation import Explanation
 from placement.objects.names import DISABLED_TRAIT
 from placement.objects.request import Request
-from placement.objects.scheduling import flavors
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import Context
+from placement.objects.scheduling.rules import flavors
 from placement.objects.scheduling.shortlist import Ordering, Shortlist
 from placement.objects.search.budget import Budget
 from placement.objects.search.candidates import Candidate, Matcher

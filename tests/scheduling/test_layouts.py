@@ -7,8 +7,9 @@ import pytest
 from placement.objects import request as requests
 from placement.objects import tree as trees
 from placement.objects.inventory import Stock
-from placement.objects.scheduling import affinity, layout, packing, ways
-from placement.objects.scheduling.ties import Ties
+from placement.objects.scheduling.layouts import layout, packing, ways
+from placement.objects.scheduling.layouts.ties import Ties
+from placement.objects.scheduling.rules import affinity
 from placement.objects.search.budget import Budget
 from placement.objects.search.candidates import Matcher
 from tests.scheduling import tight_fleets

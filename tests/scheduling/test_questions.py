@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from placement.objects.scheduling import packing
+from placement.objects.scheduling.layouts import packing
 from placement.services import drain
 from tests.operations.conftest import manage  # noqa: F401 - a fixture
 from tests.operations.test_terminal import words

@@ -10,10 +10,10 @@ from placement.objects.inventory import MAX_AMOUNT, Stock
 from placement.objects.names import POOL_TRAIT
 from placement.objects.request import Group, Request
 from placement.objects.scheduling.batch import Batch
-from placement.objects.scheduling.neighbours import StoredNeighbours
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import PACK, SPREAD, Context, Weights
 from placement.objects.scheduling.ranking import Ranking
+from placement.objects.scheduling.rules.neighbours import StoredNeighbours
 from placement.objects.search.budget import Budget
 from placement.objects.search.candidates import Candidate, Matcher
 from placement.objects.search.hosts import StoredHosts

@@ -3,9 +3,9 @@
 import pytest
 
 from placement.objects.errors import AffinityViolation
-from placement.objects.scheduling.affinity import Resident, Rule
-from placement.objects.scheduling.arrivals import Arrival, check_arrivals, check_founders
-from placement.objects.scheduling.breaches import Breaches
+from placement.objects.scheduling.rules.affinity import Resident, Rule
+from placement.objects.scheduling.rules.arrivals import Arrival, check_arrivals, check_founders
+from placement.objects.scheduling.rules.breaches import Breaches
 
 # Host 3 is in both racks, and hosts 5 and 6 are in neither.
 RACKS = {1: ["east"], 2: ["east"], 3: ["east", "west"], 4: ["west"]}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from placement.api.bodies import Body, Label, convert, invalid, since
 from placement.api.operation import NO_CONTENT, Call, Reply
 from placement.api.versions import Feature
-from placement.objects.scheduling.affinity import Policy, Rule
+from placement.objects.scheduling.rules.affinity import Policy, Rule
 from placement.services import rules
 
 MAX_TOGETHER = 1_000_000

@@ -25,7 +25,7 @@ from placement.api.versions import Feature
 from placement.objects.claims import Claim, InventoryKey, Owner
 from placement.objects.errors import BadInput, NotFound
 from placement.objects.names import canonical_uuid
-from placement.objects.scheduling.mapping_keys import read_echo
+from placement.objects.scheduling.rules.mapping_keys import read_echo
 from placement.services import claims
 
 MAX_CONSUMERS = 10_000

@@ -11,8 +11,8 @@ from placement.db.records import scopes
 from placement.db.records.residents import WORKLOADS
 from placement.db.tables import affinity_rules, new_revision, now
 from placement.objects.errors import BadInput, NotFound
-from placement.objects.scheduling.affinity import Aggregates, Rule
-from placement.objects.scheduling.breaches import Breaches
+from placement.objects.scheduling.rules.affinity import Aggregates, Rule
+from placement.objects.scheduling.rules.breaches import Breaches
 
 _RULES = sa.select(
     *affinity_rules.c["name", "first_workload", "second_workload", "policy", "weight", "scope", "max_together"]

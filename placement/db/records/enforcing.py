@@ -10,8 +10,8 @@ from more_itertools import map_reduce
 from placement.db.records import affinity, scopes
 from placement.db.records.residents import SERVER_GROUPS, WORKLOADS, Members
 from placement.objects.claims import Claim, Consumer
-from placement.objects.scheduling.affinity import Aggregates, Resident, Rule
-from placement.objects.scheduling.arrivals import Arrival, check_arrivals, check_founders
+from placement.objects.scheduling.rules.affinity import Aggregates, Resident, Rule
+from placement.objects.scheduling.rules.arrivals import Arrival, check_arrivals, check_founders
 
 # A zone may hold thousands of partners, where affinity needs to see one. Up to this many are looked for singly.
 _MOST_SINGLE_LOOKS = 16

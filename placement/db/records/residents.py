@@ -9,7 +9,7 @@ from placement.db.bulk import KEYS, rows_for
 from placement.db.records.scopes import IS_ON_ROOT
 from placement.db.search.predicates import is_pool
 from placement.db.tables import allocations, consumers, provider_aggregates, providers
-from placement.objects.scheduling.affinity import Resident
+from placement.objects.scheduling.rules.affinity import Resident
 
 # Planners may start this join from either end, unlike `holdings.FROM_CONSUMERS`.
 _HOLDINGS = consumers.join(allocations).join(providers, providers.c.id == allocations.c.provider_id)

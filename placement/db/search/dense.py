@@ -18,8 +18,8 @@ from placement.db.search.totals import totals_of
 from placement.db.tables import allocations, consumers, inventories, provider_traits, providers
 from placement.objects.arrays import Floats, Ints
 from placement.objects.names import POOL_TRAIT
-from placement.objects.scheduling.dense import INVENTORY_BYTES, NO_INVENTORIES, Dense
-from placement.objects.scheduling.dense_mix import Mix, Supply, code_of, commonest_kinds
+from placement.objects.scheduling.dense.mix import Mix, Supply, code_of, commonest_kinds
+from placement.objects.scheduling.dense.order import INVENTORY_BYTES, NO_INVENTORIES, Dense
 from placement.objects.search.demand import Demand
 from placement.objects.search.hosts import CAPACITY, FREE
 

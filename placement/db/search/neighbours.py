@@ -17,9 +17,9 @@ from placement.db.search.fleet import Fleet
 from placement.db.tables import consumers
 from placement.objects.arrays import Ints
 from placement.objects.claims import Consumer
-from placement.objects.scheduling.affinity import Resident
-from placement.objects.scheduling.areas import Areas
-from placement.objects.scheduling.neighbours import Move, StoredNeighbours
+from placement.objects.scheduling.rules.affinity import Resident
+from placement.objects.scheduling.rules.areas import Areas
+from placement.objects.scheduling.rules.neighbours import Move, StoredNeighbours
 
 # With more partners than this, columns would be large and mostly empty, so their consumers are read afresh.
 _MOST_PARTNERS_KEPT = 32

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.request import Group, Request
-from placement.objects.scheduling.affinity import Rule
+from placement.objects.scheduling.rules.affinity import Rule
 from placement.objects.search.demand import Demand, essence
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from placement.objects.explain.explanation import Explanation, Step, counted
-from placement.objects.scheduling.counting import Room
-from placement.objects.scheduling.neighbours import Neighbours
+from placement.objects.scheduling.layouts.counting import Room
 from placement.objects.scheduling.offers import Offers
+from placement.objects.scheduling.rules.neighbours import Neighbours
 from placement.objects.search.candidates import Offer
 from placement.objects.search.pending import Pending
 from placement.objects.tree import Tree, room_of

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 
 from placement.objects.arrays import Flags
 from placement.objects.errors import SearchTooHard
-from placement.objects.scheduling.affinity import Rule
-from placement.objects.scheduling.counting import room_for
-from placement.objects.scheduling.layout import Ask, lay_out
+from placement.objects.scheduling.layouts.counting import room_for
+from placement.objects.scheduling.layouts.layout import Ask, lay_out
+from placement.objects.scheduling.layouts.packing import Work
+from placement.objects.scheduling.layouts.ties import Ties
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import PACK, Weights
-from placement.objects.scheduling.packing import Work
 from placement.objects.scheduling.ranking import Ranking
-from placement.objects.scheduling.ties import Ties
+from placement.objects.scheduling.rules.affinity import Rule
 from placement.objects.scheduling.turns import Selection, Want, by_order
 from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.hosts import FREE

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from placement.objects.arrays import Flags, Ints
-from placement.objects.scheduling.affinity import Rule
-from placement.objects.scheduling.neighbours import Neighbours, StoredNeighbours
+from placement.objects.scheduling.rules.affinity import Rule
+from placement.objects.scheduling.rules.neighbours import Neighbours, StoredNeighbours
 from placement.objects.search.candidates import Matcher, Offer
 from placement.objects.search.hosts import ALL, Hosts, StoredHosts, Where
 from placement.objects.search.pending import Pending

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from placement.objects.arrays import Floats
-from placement.objects.scheduling.dense import DenseScores
+from placement.objects.scheduling.dense.order import DenseScores
 from placement.objects.scheduling.orders import ByChance, ByDensity, ByTotals, Context, Weights
 from placement.objects.search.candidates import Candidate, Offer
 from placement.objects.search.hosts import ALL, CAPACITY, FREE, ROOM, Hosts, Where

@@ -10,7 +10,7 @@ from typing import Any
 from more_itertools import peekable
 from msgspec.structs import replace
 
-from placement.objects.scheduling.dense import MOST_CHOICES, Dense
+from placement.objects.scheduling.dense.order import MOST_CHOICES, Dense
 from placement.objects.scheduling.scoring import Scorer
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.search.puzzle import members

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags, Floats, Ints
-from placement.objects.scheduling.dense import Dense
+from placement.objects.scheduling.dense.order import Dense
 from placement.objects.search.demand import Demand
 from placement.objects.search.pending import Pending
 from placement.objects.search.sharing import Sharing

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags
-from placement.objects.scheduling.layout import Ask, Layout, lay_out
+from placement.objects.scheduling.layouts.layout import Ask, Layout, lay_out
+from placement.objects.scheduling.layouts.packing import Work
+from placement.objects.scheduling.layouts.ties import Ties
 from placement.objects.scheduling.offers import Offers
-from placement.objects.scheduling.packing import Work
-from placement.objects.scheduling.ties import Ties
 from placement.objects.search.hosts import FREE, ROOM
 
 _LARGEST_WHOLE = 2**50  # the columns are floats

@@ -11,7 +11,7 @@ import numpy as np
 
 from placement.objects.arrays import Flags, Floats, Ints
 from placement.objects.request import Resources
-from placement.objects.scheduling.dense_mix import Kind, Mix
+from placement.objects.scheduling.dense.mix import Kind, Mix
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from placement.objects.errors import BadQueryValue
 from placement.objects.request import Request, union
-from placement.objects.scheduling import mapping_keys
-from placement.objects.scheduling.neighbours import Neighbours
+from placement.objects.scheduling.rules import mapping_keys
+from placement.objects.scheduling.rules.neighbours import Neighbours
 from placement.objects.search.candidates import Candidate
 
 TRAIT_PREFIX = "CUSTOM_BUTTERFLY_WORKLOAD_"

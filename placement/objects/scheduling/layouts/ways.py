@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from placement.objects.scheduling.packing import Work
+from placement.objects.scheduling.layouts.packing import Work
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.search.solutions import Solution
 from placement.objects.tree import Pools, Provider, Tree

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from more_itertools import map_reduce
 from msgspec import Struct
 
-from placement.objects.scheduling.packing import Packing, Work
-from placement.objects.scheduling.ways import Menu, Way
+from placement.objects.scheduling.layouts.packing import Packing, Work
+from placement.objects.scheduling.layouts.ways import Menu, Way
 from placement.objects.tree import Provider
 
 Rooms = tuple[int, ...]

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags, Floats, Ints
-from placement.objects.scheduling.affinity import Area, Rule
-from placement.objects.scheduling.areas import Areas
+from placement.objects.scheduling.rules.affinity import Area, Rule
+from placement.objects.scheduling.rules.areas import Areas
 from placement.objects.search.hosts import Where
 from placement.objects.search.pending import Pending
 from placement.objects.tree import Tree

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from placement.objects.claims import Echo
 from placement.objects.errors import BadInput
-from placement.objects.scheduling.affinity import Rule, ServerGroup
+from placement.objects.scheduling.rules.affinity import Rule, ServerGroup
 
 PREFIX = "_butterfly_"
 LONGEST_WORKLOAD = 64 - len(f"{PREFIX}workload_")

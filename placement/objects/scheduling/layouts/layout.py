@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from placement.objects.scheduling.fillings import Build, Entry, Filling, Fillings, Rooms
-from placement.objects.scheduling.packing import Program, Work
-from placement.objects.scheduling.ties import Arrivals, Site, Ties
-from placement.objects.scheduling.ways import Draw, Menu, Menus, Way
+from placement.objects.scheduling.layouts.fillings import Build, Entry, Filling, Fillings, Rooms
+from placement.objects.scheduling.layouts.packing import Program, Work
+from placement.objects.scheduling.layouts.ties import Arrivals, Site, Ties
+from placement.objects.scheduling.layouts.ways import Draw, Menu, Menus, Way
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.tree import Provider
 

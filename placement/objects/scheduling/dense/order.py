@@ -8,8 +8,8 @@ from more_itertools import constrained_batches
 
 from placement.objects.arrays import Floats, Ints
 from placement.objects.request import Resources
-from placement.objects.scheduling.dense_mix import Mix, code_of, kind_of
-from placement.objects.scheduling.dense_room import Room
+from placement.objects.scheduling.dense.mix import Mix, code_of, kind_of
+from placement.objects.scheduling.dense.room import Room
 from placement.objects.search.demand import Demand
 from placement.objects.search.pending import Pending
 from placement.objects.tree import Provider, Tree, Usage

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec import Struct
 
-from placement.objects.scheduling.affinity import Area, Rule
-from placement.objects.scheduling.neighbours import Neighbours
-from placement.objects.scheduling.packing import Program
+from placement.objects.scheduling.layouts.packing import Program
+from placement.objects.scheduling.rules.affinity import Area, Rule
+from placement.objects.scheduling.rules.neighbours import Neighbours
 from placement.objects.tree import Tree
 
 # For each rule that ties a workload, the areas that a host is in.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from placement.objects.errors import AffinityViolation
-from placement.objects.scheduling.affinity import Aggregates, Area, Resident, Rule, areas_of
+from placement.objects.scheduling.rules.affinity import Aggregates, Area, Resident, Rule, areas_of
 
 # The servers of each label in each area.
 _Census = defaultdict[Area, dict[str, set[str]]]

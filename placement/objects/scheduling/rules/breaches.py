@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from more_itertools import map_reduce
 
-from placement.objects.scheduling.affinity import Aggregates, Area, Resident, Rule, areas_of
+from placement.objects.scheduling.rules.affinity import Aggregates, Area, Resident, Rule, areas_of
 
 _ByArea = Mapping[Area, list[Resident]]
 

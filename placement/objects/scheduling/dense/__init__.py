@@ -1,0 +1,1 @@
+"""The `dense` order, which leaves the most room for what the fleet runs."""

@@ -1,0 +1,1 @@
+"""Affinity rules, and the workloads that flavors name: what searches, batches and claims make of them."""
