@@ -40,7 +40,7 @@ def outcome_of(
     moving = {consumer.stands_in_for for consumer in known.values()}
     left = {}
     for claim in claims:
-        if not claim.amounts and (had := _membership(claim.consumer, known, kept)) is not None:
+        if not claim.amounts and (had := membership_in(claim.consumer, known, kept)) is not None:
             left[claim.consumer] = _as_stated(claim, had)
     emptied = [known[uuid] for uuid in left if uuid in known]
     handed_back = {one.stands_in_for: one for one in emptied}
@@ -50,7 +50,7 @@ def outcome_of(
         if not claim.amounts:
             continue
         old, giver = known.get(claim.consumer), givers.get(claim.consumer)
-        had = left[giver] if giver else _membership(claim.consumer, known, kept) or Membership()
+        had = left[giver] if giver else membership_in(claim.consumer, known, kept) or Membership()
         if (stand_in := handed_back.get(claim.consumer)) and stand_in.amounts == claim.amounts:
             had = _reverted(had, stand_in.membership)
         new = _written(claim, old, _as_stated(claim, _as_echoed(claim, had, is_new=not (old or giver))))
@@ -58,13 +58,14 @@ def outcome_of(
         if old:
             _follow_move(claim, old, new, host_of)
         after.append(new)
-    # A stand-in's workload was only on loan. A server under way is noted even if it has none, as it may be given one.
+    # Nothing is kept for a stand-in, whose workload was its server's. A server that is between hosts is kept even
+    # with no workload, so that it can be given one meanwhile.
     moving.update(givers.values())
     stand_ins = {one.uuid for one in emptied if one.stands_in_for}
     return Outcome(after, {u: had for u, had in left.items() if u in moving or (had and u not in stand_ins)})
 
 
-def _membership(uuid: str, known: Mapping[str, Consumer], kept: Mapping[str, Membership]) -> Membership | None:
+def membership_in(uuid: str, known: Mapping[str, Consumer], kept: Mapping[str, Membership]) -> Membership | None:
     return known[uuid].membership if uuid in known else kept.get(uuid)
 
 
@@ -82,7 +83,7 @@ def _handovers(claims: Sequence[Claim], emptied: list[Consumer], seen: set[str |
 
 
 def _stands_alone(claim: Claim) -> bool:
-    """One that says what it belongs to is no stand-in, unless it also says that it is a migration."""
+    """A claim that states a workload or group is for no stand-in, unless its type is MIGRATION."""
     return (claim.workload is None or claim.names_a_membership) and claim.consumer_type != _MIGRATION
 
 
@@ -96,14 +97,15 @@ def _reverted(present: Membership, former: Membership) -> Membership:
 def _as_echoed(claim: Claim, had: Membership, is_new: bool) -> Membership:
     if claim.group:
         had = replace(had, server_group=claim.group.name)
-    # nova claims afresh for a new flavor. A consumer that only rewrites its allocations still has its old one.
+    # A resize claims afresh, so a fresh claim with no workload key has a flavor that names none. A mere rewrite of
+    # allocations says nothing about the flavor.
     if claim.echo and not had.is_by_hand and (claim.echo.workload or (is_new and had.workload)):
         return replace(had, workload=claim.echo.workload, from_flavor=bool(claim.echo.workload))
     return had
 
 
 def _as_stated(claim: Claim, had: Membership) -> Membership:
-    """A read that is sent back changes nothing, so a flavor's workload stays the flavor's."""
+    """Stating the workload that it has already changes nothing, so that a client can send back what it read."""
     if claim.workload is UNSET or claim.workload == had.workload:
         return had
     return replace(had, workload=claim.workload, from_flavor=False)
@@ -118,10 +120,10 @@ def _written(claim: Claim, old: Consumer | None, membership: Membership) -> Cons
 
 def _follow_move(claim: Claim, old: Consumer, new: Consumer, host_of: Mapping[str, int]) -> None:
     were, are = old.hosts(host_of), new.hosts(host_of)
-    # A migration stays as it was made. One that does not has a life of its own.
+    # nova never changes a migration's host, owner or workload, so a write that does ends the stand-in.
     if were == are and old.owner == new.owner and not _stands_alone(claim):
         new.stands_in_for = old.stands_in_for
-    if were and were < are and len(are - were) == 1:
+    if were and were < are and len(are - were) == 1:  # an evacuation holds both hosts under one consumer
         (new.moving_to,) = are - were
     elif were == are:
         new.moving_to = old.moving_to

@@ -56,7 +56,7 @@ def plan(database: Database, cache: FleetCache, scheduler: Scheduler, drain: Dra
 class _Planner:
     def __init__(self, fleet: Fleet, scheduler: Scheduler, drain: Drain) -> None:
         self._fleet, self._work = fleet, Work()
-        self._query = scheduler.query(Request(), scheduler.batch_order)  # each request takes its place in turn
+        self._query = scheduler.query(Request(), scheduler.batch_order)  # each group puts in its own request
         self._meeting = Filtering(fleet, None, Request(), None).meeting
         self._drained = self._hosts_of(drain)
         self._open = self._destinations(drain.to)

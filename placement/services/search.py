@@ -59,12 +59,10 @@ class Answer(Struct):
 
 
 class Search:
-    """Puts together what one query needs. Several on one fleet may share their pending use."""
+    """Puts together what one query needs."""
 
-    def __init__(
-        self, fleet: Fleet, query: Query, random: Random, pending: Pending | None = None, may_be_a_move: bool = False
-    ) -> None:
-        request, pending = query.request, pending or Pending()
+    def __init__(self, fleet: Fleet, query: Query, random: Random, may_be_a_move: bool = False) -> None:
+        request, pending = query.request, Pending()
         CLASSES.require(fleet.connection, [*request.totals, *query.weighed_classes])
         TRAITS.require(fleet.connection, request.traits)
         self.fleet, self.query = fleet, query

@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 from placement.objects.scheduling import turns
+from placement.objects.scheduling.layouts import packing
 from placement.services import place
 from tests.scheduling.nova import trait_of
 from tests.scheduling.scheduler import ONE, refusal
@@ -112,6 +113,17 @@ def test_only_kept_workloads_with_rules_count_towards_the_limit_on_groups(api, m
     assert api.place(consumers=consumers, dry_run=True) == ["host"] * 2
     api.rule("db", "db", "anti-affinity")
     assert "2 groups, and the limit is 1" in refusal(api.try_place(consumers=consumers), 400)["detail"]
+
+
+def test_a_drain_that_is_out_of_time_stops_planning_around_those_left_behind(api, monkeypatch):
+    monkeypatch.setattr(packing, "MAX_SECONDS", 0)
+    old, _ = api.hosts(old=8, new=8)
+    api.run("db", "old", "old")
+    api.run(None, "old", consumer=uuid_of("plain"))
+    api.rule("db", "db", "anti-affinity")
+    plan = api.drain_plan(hosts=[old])
+    assert (plan["fits"], list(plan["moves"]), len(plan["unplaced"])) == (False, [uuid_of("plain")], 2)
+    api.carry_out(plan)
 
 
 def test_naming_a_pool_does_not_open_disabled_hosts(api):

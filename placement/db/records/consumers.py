@@ -13,7 +13,7 @@ from placement.db.records.locks import confirm_locked, lock_trees
 from placement.db.search.predicates import Condition
 from placement.db.tables import allocations, changed_at, consumers, kept_workloads, now, providers
 from placement.objects.claims import Membership
-from placement.objects.consumers import ConsumerFilter
+from placement.objects.consumers import ConsumerFilter, membership_in
 from placement.objects.errors import NotFound
 from placement.objects.names import UNKNOWN_TYPE
 from placement.objects.records import Page
@@ -42,11 +42,9 @@ def list_consumers(connection: sa.Connection, wanted: ConsumerFilter, page: Page
 
 def membership_of(connection: sa.Connection, uuid: str) -> Membership:
     found, kept = read_with_kept(connection, [uuid])
-    if uuid in found.consumers:
-        return found.consumers[uuid].membership
-    if uuid in kept:
-        return kept[uuid]
-    raise _not_found(uuid)
+    if (membership := membership_in(uuid, found.consumers, kept)) is None:
+        raise _not_found(uuid)
+    return membership
 
 
 def set_workload(connection: sa.Connection, uuid: str, workload: str | None) -> None:

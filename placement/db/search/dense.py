@@ -25,10 +25,10 @@ from placement.objects.search.hosts import CAPACITY, FREE
 
 _SAMPLE = 1000
 _MOST_ROWS = 20 * _SAMPLE
-# A new mix outdates every score. So one is kept until it is this old, or a class has moved by this share,
+# A new mix outdates every score. So one is kept until it is this old, or a class has moved by this share.
 _MOST_SECONDS = 300
 _MOST_DRIFT = 0.1
-# except on a fleet with so few hosts and consumers together that learning costs next to nothing.
+# With no more hosts and consumers together than this, learning is so cheap that it follows every change.
 _SMALL_FLEET = 200
 _RARE = 0.9  # the share of hosts that lack a class
 _ROOTS_IN_A_TEXT = 512  # so that it stays short enough for MariaDB

@@ -72,7 +72,7 @@ class _Chooser:
         return Choice(chosen, _size(chosen) == self._wanted or bound < self._wanted, _size(chosen) >= bound, pending)
 
     def _best_layout(self, best: Chosen, is_flat: Flags) -> tuple[Chosen, float]:
-        """This one unless another holds more, and a count that none can pass."""
+        """`best`, or a layout that holds more; and a count that no layout can pass."""
         bound = float(self._wanted)
         with suppress(SearchTooHard):  # what has been found so far stands, with less proven of it
             # Most often a group that is short would be just as short by itself.
@@ -109,11 +109,11 @@ class _Chooser:
         return chosen if self._keeps_mutual_rules(chosen, pending) else []
 
     def _unbound(self, group: int) -> Offers:
-        """Its offers, whatever the other groups do."""
+        """Its offers without the rules that draw it to another group, which may yet come to any host."""
         return self._wants[group].offers.fork(ignoring=self._mutual[group])
 
     def _laid_out(self, most_hosts: int) -> tuple[Chosen, float, bool]:
-        """Also the most that those hosts could hold, and whether they are all that there are."""
+        """A layout on each group's best hosts, the most that those could hold, and whether they are all the hosts."""
         rankings = [Ranking(self._unbound(n), want.weights, want.context) for n, want in enumerate(self._wants)]
         streams = [_offers_in(ranking, most_hosts) for ranking in rankings]
         asks = [
@@ -180,7 +180,7 @@ class _Chooser:
 
 
 def _attracts_another(rule: Rule, groups: Counter[str | None]) -> bool:
-    """`groups` counts those of each workload."""
+    """Whether the rule draws one group of the batch to another. `groups` says how many each workload has."""
     if rule.binds_one_workload:
         return not rule.repels and bool(rule.scope) and groups[rule.workloads[0]] > 1
     return not rule.repels and all(groups[workload] for workload in rule.workloads)

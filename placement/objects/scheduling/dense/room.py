@@ -83,7 +83,7 @@ class Room:
 
 
 def _sum_by(weights: Floats, rows: Floats | Flags) -> Floats:
-    """Not with @, for which each worker would wake a thread on every core."""
+    """A matrix product. The @ operator would make each worker wake a thread on every core."""
     sums: Floats = np.einsum("i,ij->j", weights, rows)
     return sums
 

@@ -46,7 +46,7 @@ def room_for(offers: Offers, is_flat: Flags, work: Work) -> Room:
     )
 
     others = offers.fork(possible & ~divisible)
-    # More than could fit, yet small enough for the solver's floats wherever the answer is.
+    # Headroom has no cap, but a group needs a size. This is more than fit, and no larger, for the solver's floats.
     plenty = int(2 * (hosts.totals[0, FREE].sum() + hosts.pool_totals[0, FREE].sum()) / amounts[0, 0]) + 1
     ask = Ask(plenty, offers.neighbours.workload, offers.matcher, others.with_candidates())
     layout = lay_out([ask], Ties([offers.neighbours]), work)

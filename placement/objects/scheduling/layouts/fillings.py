@@ -26,7 +26,7 @@ class Entry(Struct, frozen=True):
 
 
 class Build:
-    """Hosts that offer the same, as a packing. Those that also have the same rooms are one kind.
+    """The packing problem of hosts that offer the same ways. Those that also have the same rooms are one kind.
 
     Rooms are counted in the largest unit that serves, and only up to what the batch could take. So hosts that differ
     in ways that cannot matter are still one kind.
@@ -56,7 +56,7 @@ class Build:
         for row in rows:
             largest = {self.ways[column][0]: amount for column, amount in sorted(row, key=lambda entry: entry[1])}
             self._most.append(sum(by_group[group].wanted * amount for group, amount in largest.items()))
-        # Ways that look the same from outside the host share a slot.
+        # Ways of one group that use the same pools share a slot: only their total matters outside the host.
         slots: dict[Hashable, int] = {}
         slot_of = tuple(slots.setdefault((group, way.draws), len(slots)) for group, way in self.ways)
         if (key := (slot_of, *rows)) not in packings:
@@ -85,7 +85,7 @@ class Fillings:
         self._known: dict[Hashable, tuple[list[Filling] | None, bool]] = {}
 
     def best(self, rooms: Rooms, most_steps: int, work: Work) -> tuple[list[Filling] | None, bool]:
-        """Those that no other betters in every slot, or None if they take too long to list; and if that is proven."""
+        """The fillings that leave room for no more, and whether that is proven. None if they take too long to list."""
         key = rooms if self._slots == 1 else (rooms, most_steps)
         if key not in self._known:
             if self._slots == 1:

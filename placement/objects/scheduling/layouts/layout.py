@@ -1,7 +1,8 @@
 """The layout that holds the most consumers of a batch, whatever the order would choose.
 
-Each kind of host supplies places, and consumers take those places together with room in pools and under rules.
-Most kinds have one best filling, and so add to the supply without adding to the integer program.
+Hosts in the same state are one kind. A filling of a host gives it so many places for each group. The integer program
+chooses how many hosts of each kind get each filling, and how many consumers take those places, given the room in
+pools and the hard rules. Most kinds have one best filling, and so need no variable of their own.
 """
 
 import math
@@ -18,7 +19,7 @@ from placement.objects.scheduling.layouts.ways import Draw, Menu, Menus, Way
 from placement.objects.search.candidates import Candidate, Matcher, Offer
 from placement.objects.tree import Provider
 
-_STEPS_FOR_A_HOST = 100  # to list a kind's fillings, which pays only if it has hosts enough
+_STEPS_FOR_A_HOST = 100  # allowed for listing a kind's fillings. With few hosts, a variable for each costs less
 _MOST_STEPS = 20_000
 
 
@@ -50,7 +51,7 @@ class Layout(Struct):
 
 
 class _Supply(NamedTuple):
-    """Places that are alike from outside their hosts."""
+    """Places for one group that can use the same pools and are in the same areas, on whichever hosts."""
 
     group: int
     draws: frozenset[Draw]
@@ -84,7 +85,7 @@ class _Planner:
         self._asks, self._ties, self._work = asks, ties, work
         self._everyone = sum(ask.count for ask in asks)
         self._program = Program()
-        self._is_faithful = True  # the program admits a best layout
+        self._is_faithful = True  # nothing was left out that a better layout could use, so the bound is a proof
         self._caps: defaultdict[int, dict[Hashable, int]] = defaultdict(dict)
         self._pools: dict[int, Provider] = {}
         self._pools_alone: dict[tuple[int, Draw], Candidate] = {}
@@ -132,7 +133,7 @@ class _Planner:
                 if not menu.ways or caps.get(ask.workload) == 0:
                     continue
                 if len(self._asks) > 1 and ask.workload not in self._ties.attracted:
-                    # Once there is a host for every consumer of the batch, one of them is always spare.
+                    # With as many like hosts as the batch has consumers, one is always empty, so more are no use.
                     areas = tuple(area for _, areas in site for area in areas if area != offer.tree.id)
                     likes = {(way.draws, areas) for way in menu.ways}
                     if all(offered[like] >= self._everyone for like in likes):

@@ -65,7 +65,7 @@ class Packing:
         return sum(values[self._first_counted :])
 
     def _raised(self, values: list[int], rooms: Sequence[int]) -> list[int]:
-        """Each value in turn raised as far as it goes; or none, if they do not fit to begin with."""
+        """The values, each raised in turn as far as the rooms allow. Empty if they do not fit to begin with."""
         left = list(rooms)
         for column, value in zip(self._columns, values, strict=False):
             if value:

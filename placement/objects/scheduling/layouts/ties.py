@@ -24,7 +24,7 @@ class Arrivals(Struct, eq=False):
 
 
 class _Side(Struct):
-    """Those of one workload, as one rule sees them."""
+    """The arrivals of one workload, with the areas that one rule puts them in."""
 
     areas: dict[Arrivals, tuple[Area, ...]] = {}
     within: dict[Area, list[Arrivals]] = {}
@@ -34,7 +34,7 @@ class Ties:
     """The hard rules whose workloads are both in the batch. Any other rule only bars hosts."""
 
     def __init__(self, neighbours: Iterable[Neighbours]) -> None:
-        """Give those of each group."""
+        """`neighbours` has one for each group."""
         self._neighbours = {one.workload: one for one in neighbours}
         self._rules = {
             workload: [rule for rule in one.hard_rules if all(name in self._neighbours for name in rule.workloads)]
@@ -79,7 +79,7 @@ class Ties:
             elif workload == rule.workloads[0]:
                 for area in filter(partners.within.__contains__, side.within):
                     program.helper(_opens(program, side.within[area]) | _closes(program, partners.within[area]))
-        # A group under affinity could also creep from area to area, by way of a host that is in two.
+        # These rows keep a group to one area, although a member on a host in two would let it use both.
         groups = (side for (rule, _), side in bound.items() if rule.binds_one_workload and not rule.repels)
         return all(len(areas) == 1 for side in groups for areas in side.areas.values())
 
@@ -110,14 +110,14 @@ def _enter(some: Iterable[Arrivals], row: int, amount: int = 1) -> None:
 
 
 def _opens(program: Program, some: Sequence[Arrivals]) -> dict[int, int]:
-    """The entry for a column without which none of these may come."""
+    """Part of a switch column: these may come only if the switch is on."""
     row = program.row(object())
     _enter(some, row)
     return {row: -sum(arrivals.most for arrivals in some)}
 
 
 def _closes(program: Program, some: Sequence[Arrivals]) -> dict[int, int]:
-    """The entry for a column with which none of these may come."""
+    """Part of a switch column: these may come only if the switch is off."""
     most = max(sum(arrivals.most for arrivals in some), 1)
     row = program.row(object(), most)
     _enter(some, row)

@@ -31,7 +31,7 @@ class Resident(NamedTuple):
 
     @property
     def is_on_old_host(self) -> bool:
-        """Of a move, whether or not its server has a new host yet."""
+        """Whether its server is moving away from here, with or without a new host yet."""
         return self.is_leaving or self.consumer != self.server
 
 
@@ -65,7 +65,7 @@ class Rule(Struct, frozen=True):
         return second if workload == first else first
 
     def is_broken(self, partners: Any, partner_runs: bool) -> Any:
-        """By one more consumer, beside this many partners: a number, or an array with one for each host."""
+        """Whether one more consumer would break it beside this many partners: a number, or an array by host."""
         return partners >= self.max_together if self.repels else (partners == 0) & partner_runs
 
     def pull(self, partners: Any) -> Any:

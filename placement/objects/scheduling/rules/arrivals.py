@@ -22,11 +22,11 @@ class Arrival(NamedTuple):
 
 
 class Founder(NamedTuple):
-    """An arrival with no partner beside it. That is allowed if no partner runs anywhere, apart from its `fellows`."""
+    """An arrival under affinity with no partner beside it. That is allowed only if no partner runs anywhere."""
 
     arrival: Arrival
     rule: Rule
-    fellows: Collection[str] = ()
+    fellows: Collection[str] = ()  # servers of its own workload that arrive with it, and so do not count
 
     @property
     def partner(self) -> str:
@@ -42,7 +42,7 @@ def check_arrivals(
     A rule moves nothing, so it does not apply in an area where the server was already.
     """
     present: _Census = defaultdict(dict)
-    settled: _Census = defaultdict(dict)
+    settled: _Census = defaultdict(dict)  # without those that are leaving, which no longer attract
     for resident in residents:
         for area in areas_of(resident.host, aggregates):
             present[area].setdefault(resident.label, set()).add(resident.server)
@@ -107,13 +107,13 @@ def _keep_together(arrived: list[Arrival], rule: Rule, settled: _Census, aggrega
     if fellows and not with_partner:
         yield Founder(arrived[0], rule, fellows)
         with_partner += areas_of(arrived[0].host, aggregates)
-    content: set[int] = set()
+    satisfied: set[int] = set()
     while with_partner:
-        joining = hosts_in.pop(with_partner.pop(), set()) - content
-        content |= joining
+        joining = hosts_in.pop(with_partner.pop(), set()) - satisfied
+        satisfied |= joining
         if fellows:  # a member on a host in two areas is a partner in both, wherever it comes in the write
             with_partner += (area for host in joining for area in areas_of(host, aggregates))
-    if lonely := next((one for one in arrived if rule.is_broken(int(one.host in content), partner_runs=True)), None):
+    if lonely := next((one for one in arrived if rule.is_broken(int(one.host in satisfied), partner_runs=True)), None):
         if fellows:
             raise _violation(lonely, rule)
         yield Founder(lonely, rule)

@@ -27,7 +27,7 @@ class Breaches:
             return len(_hosts(crowded))
         if rule.binds_one_workload:
             return len(_hosts(first.values())) - max(len(_hosts([there])) for there in first.values())
-        # A host is content if any one of its areas has the partner.
+        # A host keeps the rule if any one of its areas has the partner.
         lonely = (_hosts(side.values()) - _hosts(side[area] for area in shared) for side in (first, second))
         return len(set().union(*lonely))
 

@@ -37,7 +37,7 @@ def workload_in(request: Request, named: str | None) -> str | None:
 
 
 def keys_of(found: Sequence[Candidate], neighbours: Neighbours) -> list[tuple[str, ...]]:
-    """For each candidate. The rules of the workload with itself come apart, so that nova can add its own arrivals."""
+    """Each candidate's keys. A rule of the workload with itself has its own, so nova can add a multi-create to it."""
     label = (mapping_keys.workload_key(neighbours.workload or ""),)
     if not neighbours.soft_rules:
         return [label] * len(found)

@@ -40,7 +40,7 @@ class StoredNeighbours(Struct, frozen=True):
 
 
 class Verdict(NamedTuple):
-    """Of some rules, on each host."""
+    """What some rules make of each host."""
 
     is_barred: Flags
     is_clean: Flags  # free of soft conflicts
@@ -116,7 +116,7 @@ class Neighbours:
         return np.flatnonzero(np.logical_or.reduce(changes))
 
     def runs(self, partner: str) -> bool:
-        """Anywhere, so that it attracts."""
+        """Whether it runs anywhere. Until it does, affinity with it bars no host."""
         waiting = (not (move.has_landed or move.may_be_asking) for move in self.stored.moves.get(partner, ()))
         return partner in self._grown or partner in self.stored.counts or any(waiting)
 
@@ -143,8 +143,10 @@ class Neighbours:
         partner, areas = self._partner(rule), self.areas(rule)
         totals = areas.totals(self._counts(partner))
         for move in self.stored.moves.get(partner, ()):
-            # On its old host it repels any server but itself, and attracts until it has a new one.
-            if not (rule.is_hard and move.may_be_asking) if rule.repels else not move.has_landed:
+            # On its old host it attracts until it has a new one. It repels there too, but a hard rule must leave
+            # that host open if this search may be the server's own.
+            is_excused = rule.is_hard and move.may_be_asking if rule.repels else move.has_landed
+            if not is_excused:
                 totals[list(areas.of(move.old_hosts) - areas.of(move.new_hosts))] += 1
         return totals
 
