@@ -54,7 +54,8 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[st
     if connection.dialect.name == "postgresql":
         # One JSON value goes in several times faster than psycopg2 can quote the rows.
         statement = f"{into} SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
-        connection.exec_driver_sql(statement, (msgspec.json.encode(rows).decode(),))
+        for chunk in chunked(rows, _CHUNK):  # no other thread runs while one is encoded
+            connection.exec_driver_sql(statement, (msgspec.json.encode(chunk).decode(),))
     elif connection.dialect.name == "mysql":
         # PyMySQL takes plain values as they are, so SQLAlchemy need not go over each row first.
         statement = f"{into} VALUES ({', '.join(['%s'] * len(rows[0]))})"

@@ -25,9 +25,9 @@ def start(conf: cfg.ConfigOpts) -> Application:
     except cfg.Error as error:  # libraries read their own options only now
         raise BadSetup(f"The configuration cannot be read: {error}") from None
     # A search makes thousands of short-lived objects and almost no cycles. By default they would set off
-    # many collections, some of which walk every imported module.
+    # many collections, some of which walk every imported module. Each also holds up the other threads.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(20_000, 3, 80)
     # While one thread computes, another waits this long after each read or write of a socket. A small request
     # makes about ten, so Python's 5 ms would make it fifty times slower beside a large batch.
     sys.setswitchinterval(0.0002)
