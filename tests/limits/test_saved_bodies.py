@@ -47,9 +47,10 @@ def test_a_mistake_is_named_and_stores_nothing(sqlite_client, saved, cause):
 
 
 def test_accents_and_case_survive_every_engine(client):
-    names = [NAME, NAME.upper(), "Zurich e 🦋", f"{NAME} "]
+    names = [NAME, f"{NAME.upper()}!", "Zurich e 🦋", f"{NAME} "]
     for name in names:
         client.provider(name)
+    assert client.post("/resource_providers", {"name": NAME.upper()}).status_code == 409
     assert [one["name"] for one in client.read("/resource_providers")["resource_providers"]] == names
     found = client.read("/resource_providers", params={"name": NAME})["resource_providers"]
     assert [one["uuid"] for one in found] == [uuid_of(NAME)]
