@@ -13,9 +13,10 @@ import contextlib
 import csv
 import shutil
 import tempfile
+import time
 from pathlib import Path
 from random import Random
-from statistics import mean
+from statistics import mean, median
 from typing import NamedTuple
 
 from more_itertools import chunked
@@ -110,10 +111,16 @@ def _inventories(totals):
 
 
 def replay(fleet, jobs, order):
-    """The jobs that were placed. None leaves."""
+    """The jobs that were placed, and the median seconds that each of those took. None leaves."""
     with tempfile.TemporaryDirectory() as folder, application(f"sqlite:///{shutil.copy(fleet, folder)}", seed=1) as app:
         client = Client(app, version="1.102")
-        return [job for n, job in enumerate(jobs) if place(client, uuid_of(f"job {n}"), job.request, order)]
+        placed, seconds = [], []
+        for number, job in enumerate(jobs):
+            start = time.perf_counter()
+            if place(client, uuid_of(f"job {number}"), job.request, order):
+                placed.append(job)
+                seconds.append(time.perf_counter() - start)
+        return placed, median(seconds or [0])
 
 
 def _compare_on_gpus(options):
@@ -124,9 +131,11 @@ def _compare_on_gpus(options):
     with empty_fleet(hosts) as fleet:
         for order in options.order:
             for mix in mixes:
-                shares = [sum(job.gpu for job in replay(fleet, jobs, order)) / capacity for jobs in draws[mix]]
+                replays = [replay(fleet, jobs, order) for jobs in draws[mix]]
+                shares = [sum(job.gpu for job in placed) / capacity for placed, _ in replays]
+                speed = f"{1000 * mean(seconds for _, seconds in replays):.1f} ms for each job"
                 each = ", ".join(f"{share:.2%}" for share in shares)
-                print(f"{order:<8}  {mix:<12}  {mean(shares):.2%} of the GPUs given out ({each})", flush=True)
+                print(f"{order:<8}  {mix:<12}  {mean(shares):.2%} of the GPUs given out ({each}), {speed}", flush=True)
 
 
 def _compare_on_servers(options):
@@ -134,7 +143,7 @@ def _compare_on_servers(options):
     for kept in (hosts[:count] for count in options.hosts):
         with empty_fleet(kept) as fleet:
             for order in options.order:
-                refused = len(requests) - len(replay(fleet, requests, order))
+                refused = len(requests) - len(replay(fleet, requests, order)[0])
                 print(f"{order:<8}  {len(kept):>5} hosts  {refused} of {len(requests)} refused", flush=True)
 
 

@@ -30,11 +30,11 @@ def test_dense_gives_out_more_gpus_than_the_other_orders(folder):
     jobs = traces.gpu_jobs(folder, "tiny", hosts, seed=1)
     assert sum(job.gpu for job in jobs[:-1]) < 39_000 <= sum(job.gpu for job in jobs)
     with traces.empty_fleet(hosts) as fleet:
-        given = {order: sum(job.gpu for job in traces.replay(fleet, jobs, order)) for order in traces.ORDERS}
+        given = {order: sum(job.gpu for job in traces.replay(fleet, jobs, order)[0]) for order in traces.ORDERS}
     assert 30_000 >= given.pop("dense") > max(given.values())
 
 
 def test_a_server_of_two_cells_needs_both(folder):
     requests = traces.vm_requests(folder)
     with traces.empty_fleet(traces.vm_hosts(folder)) as fleet:
-        assert traces.replay(fleet, requests, "dense") == [requests[0], requests[2]]
+        assert traces.replay(fleet, requests, "dense")[0] == [requests[0], requests[2]]

@@ -1,6 +1,5 @@
 """Explaining a search, by running it on ever more of its request."""
 
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -20,6 +19,7 @@ from placement.objects.explain.explanation import (
     summarise,
 )
 from placement.objects.explain.funnel import Stage, loosenings, stages_of
+from placement.objects.lazy import lazy
 from placement.objects.request import Group, Request
 from placement.objects.scheduling.offers import Offers
 from placement.objects.search.candidates import Matcher
@@ -59,7 +59,7 @@ class _Explainer:
             # Part of a request can be harder than the whole. This stage then counts as removing no tree.
             return self._count(number - 1)
 
-    @cached_property
+    @lazy
     def _anchors(self) -> list[Anchor]:
         """Those that pass every filter."""
         return self._offers.hosts.anchors(np.flatnonzero(self._passing(self._request)))

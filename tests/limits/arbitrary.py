@@ -51,6 +51,7 @@ _TEXTS = {
     "same_subtree": ["1", "1,2", "1,_a"],
     "selection": ["reweigh", "first_hosts"],
     "traits": _TRAITS,
+    "weigh": ["VCPU", "VCPU:2"],
     "workload": ["web", "batch"],
     "workloads": ["web", "batch"],
 }
@@ -98,7 +99,8 @@ class Arbitrary:
 
     def path(self, operation):
         names = {"uuid": SPARE, "resource_class": "VCPU"}
-        names |= {"consumer_uuid": VM if operation.method == "GET" else self._fresh_uuid()}
+        needs_a_consumer = operation.method == "GET" or operation.path.endswith("/workload")
+        names |= {"consumer_uuid": VM if needs_a_consumer else self._fresh_uuid()}
         names |= {"name": SPARE_NAME}
         quoted = {key: _quoted(self._spoilt(name).replace("/", "") or "x", "ignore") for key, name in names.items()}
         return operation.path.format(**quoted)
@@ -138,7 +140,8 @@ class Arbitrary:
             return self.random.choice(ODD_NUMBERS if is_number else ODD_VALUES)
         match kind:
             case inspect.StructType():
-                chosen = [f for f in kind.fields if (f.required or self.random.random() < 0.4) != self._is_odd()]
+                chosen = [f for f in self._usual_fields(kind) if not self._is_odd()]
+                chosen += [f for f in kind.fields if f not in chosen and self._is_odd()]
                 return {self._spoilt(field.name): self._value(field.type, field.name) for field in chosen}
             case inspect.DictType():
                 keys = [self._key(kind, name) for _ in range(self.random.randint(1, 2))]
@@ -150,6 +153,14 @@ class Arbitrary:
             case inspect.LiteralType():
                 return self.random.choice(kind.values)
         return self._scalar(kind, name)
+
+    def _usual_fields(self, kind):
+        """The required ones and some others. A batch has either `groups`, or the fields that they stand for."""
+        needed, barred = {"request", "consumers"}, {"groups"}
+        if any(field.name == "groups" for field in kind.fields) and self.random.random() < 0.5:
+            needed, barred = barred, needed | {"workload"}
+        fields = [field for field in kind.fields if field.name not in barred]
+        return [field for field in fields if field.required or field.name in needed or self.random.random() < 0.4]
 
     def _key(self, mapping, name):
         value = mapping.value_type

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.limits.requests import connect, hard_packing, head
+from tests.limits.requests import build_fleet, connect, hard_packing, head
 from tests.stress.node import Node, migrate
 
 STALLS = {
@@ -33,12 +33,14 @@ def test_no_connection_is_left_idle_for_the_server_to_close_under_a_client(cappe
     assert answer.startswith(b"HTTP/1.1 200 ") and b"\r\nConnection: close\r\n" in answer
 
 
-def test_a_slow_search_holds_up_nobody(capped):
-    with ThreadPoolExecutor() as background:
-        slow = background.submit(capped.client.get, f"/allocation_candidates?{hard_packing()}")
+def test_a_slow_search_holds_up_nobody(sqlite_url):
+    # With the default limit on work, the search lasts long enough for others to pass it on a busy machine too.
+    with Node(migrate(sqlite_url), workers=1) as node, ThreadPoolExecutor() as background:
+        build_fleet(node.client)
+        slow = background.submit(node.client.get, f"/allocation_candidates?{hard_packing()}")
         served_meanwhile = 0
         while not slow.done():
-            assert capped.client.candidates("resources=VCPU:1")
+            assert node.client.candidates("resources=VCPU:1")
             served_meanwhile += 1
     assert slow.result().status_code == 400
     assert served_meanwhile > 3

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
+
+from placement.objects.lazy import lazy
 
 SEARCH = "/allocation_candidates"
 NO_ANSWER = 0  # in place of a status
@@ -44,7 +45,7 @@ class Answer:
     def is_json(self) -> bool:
         return bool(self.text) and self.headers.get("content-type", "").startswith("application/json")
 
-    @cached_property
+    @lazy
     def json(self) -> Any:
         return json.loads(self.text) if self.is_json else {}
 
@@ -56,7 +57,7 @@ class Answer:
     def detail(self) -> str:
         return str(self.error.get("detail", ""))
 
-    @cached_property
+    @lazy
     def candidates(self) -> dict[str, Any]:
         """Those of a search, each once, by a text that equal candidates share."""
         return {canonical(candidate): candidate for candidate in self.json["allocation_requests"]}

@@ -6,12 +6,12 @@ tests each candidate by the API's rules instead. It does not use the search's ow
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from placement.objects.inventory import InventorySpec, Stock, fits
+from placement.objects.lazy import lazy
 from placement.objects.names import POOL_TRAIT
 from placement.objects.request import Group, Request
 
@@ -94,7 +94,7 @@ class Fleet:
                 return True
         return False
 
-    @cached_property
+    @lazy
     def _aggregates_by_tree(self) -> dict[str, set[str]]:
         trees: dict[str, set[str]] = defaultdict(set)
         for provider in self.providers.values():

@@ -1,12 +1,12 @@
 """Scores: of one candidate exactly, and of whole columns of hosts as the most that each could reach."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from placement.objects.arrays import Floats
+from placement.objects.lazy import lazy
 from placement.objects.scheduling.dense.order import DenseScores
 from placement.objects.scheduling.orders import ByChance, ByDensity, ByTotals, Context, Weights
 from placement.objects.search.candidates import Candidate, Offer
@@ -79,7 +79,7 @@ class Scorer:
         for position in positions if self._chance else ():
             self._turns[position] += self.context.random.expovariate(1)
 
-    @cached_property
+    @lazy
     def _turns(self) -> Floats:
         return 1 + np.random.default_rng(self.context.random.getrandbits(64)).exponential(size=len(self._hosts.roots))
 

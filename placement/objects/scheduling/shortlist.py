@@ -5,13 +5,14 @@ names no order, half the places go to the best hosts, and the rest are spread ev
 """
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags, Ints
+from placement.objects.lazy import lazy
 from placement.objects.scheduling.offers import Offers
 from placement.objects.scheduling.orders import Context, Weights
 from placement.objects.scheduling.ranking import Ranking
@@ -60,16 +61,16 @@ class Shortlist:
             self._stream, self._offers.along(self._shuffled(positions) if ordering.shuffle else positions, limit)
         )
 
-    @cached_property
+    @lazy
     def _worth_asking(self) -> Flags:
         return self._offers.worth_asking()
 
-    @cached_property
+    @lazy
     def _is_cut(self) -> bool:
         """Whether the limit leaves hosts out of an answer that names no order."""
         return not self._ordering.is_named and 0 < (self._limit or 0) < int(np.count_nonzero(self._worth_asking))
 
-    @cached_property
+    @lazy
     def _ranking(self) -> Ranking:
         # Where half of the places are spread, a host that is too hard to rank gets another chance there.
         weights, is_cut = self._ordering.weights, self._is_cut

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+from placement.objects.lazy import lazy
 from placement.objects.search.counting import Want, by_class, cannot_fit, copies_on, merge
 from placement.objects.search.demand import Bundle, usable
 from placement.objects.search.packing import Packing
@@ -76,7 +76,7 @@ class DeadEnds:
         """Whether the choice for one slot can make a difference to the other, even by way of further groups."""
         return self._slots.row[other].number in self._rivals[self._slots.row[depth].number]
 
-    @cached_property
+    @lazy
     def _rivals(self) -> list[frozenset[int]]:
         """By bundle. A GPU and a network port, say, have nothing to do with each other unless a list names both."""
         bundles = list(zip(self._slots.demand.bundles, self._puzzle.options, strict=True))
@@ -143,11 +143,11 @@ class DeadEnds:
                 children[self._puzzle.parents[provider]].append(described)
         return tuple(map(distinct.index, sets)), *sorted(children[None])
 
-    @cached_property
+    @lazy
     def _subtrees(self) -> list[int]:
         return subtrees_of(self._puzzle)
 
-    @cached_property
+    @lazy
     def _leaves_first(self) -> list[int]:
         return sorted(range(len(self._subtrees)), key=lambda provider: self._subtrees[provider].bit_count())
 

@@ -3,11 +3,12 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from placement.objects.lazy import lazy
 from placement.objects.request import Group, Request
 
 _MOST_SUMS = 1000
@@ -62,7 +63,7 @@ class Demand:
             for name, amount in bundle.group.resources:
                 self.amounts[name] += (amount,) * len(bundle.suffixes)
 
-    @cached_property
+    @lazy
     def choosing_order(self) -> list[int]:
         """The bundles as they choose in `Solutions.preferred`."""
         return self.list_by_list(sorted(range(len(self.bundles)), key=lambda number: -self.bundles[number].size))
@@ -84,7 +85,7 @@ class Demand:
                     del begun[listed]
         return order
 
-    @cached_property
+    @lazy
     def like_sets(self) -> list[list[list[int]]]:
         """Families of same_subtree lists that ask for the same and share no group, such as eight GPU and NIC pairs.
 

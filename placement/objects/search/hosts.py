@@ -1,12 +1,12 @@
 """Every root as one request sees it: totals in columns, and whole trees only for those that are asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 
 from placement.objects.arrays import Flags, Floats, Ints
+from placement.objects.lazy import lazy
 from placement.objects.scheduling.dense.order import Dense
 from placement.objects.search.demand import Demand
 from placement.objects.search.pending import Pending
@@ -69,7 +69,7 @@ class Hosts:
         has_links: Flags = self.sharing.is_useful[self.sharing.set_of_root[where]]
         return self.stored.has_pool[where] | has_links
 
-    @cached_property
+    @lazy
     def finds_pools(self) -> Flags:
         """The hosts to ask for candidates of pools alone. Those with the same links have the same, so one will do."""
         if not self.sharing:
@@ -91,7 +91,7 @@ class Hosts:
         """A host that fails this has no candidate."""
         return self._all_that_may_fit.copy() if where is ALL else self._may_fit(where)
 
-    @cached_property
+    @lazy
     def _all_that_may_fit(self) -> Flags:
         return self._may_fit(ALL)
 

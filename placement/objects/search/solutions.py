@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain, count, islice
 from typing import Any
 
@@ -12,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from placement.objects.errors import SearchTooHard
+from placement.objects.lazy import lazy
 from placement.objects.search.budget import Budget
 from placement.objects.search.demand import Demand
 from placement.objects.search.puzzle import Puzzle, members
@@ -54,7 +54,7 @@ class Solutions:
                 return
             yield self._found[place]
 
-    @cached_property
+    @lazy
     def exist(self) -> bool:
         return any(True for _ in self)
 
@@ -134,7 +134,7 @@ class Solutions:
 
         return shuffled
 
-    @cached_property
+    @lazy
     def only(self) -> Solution | None:
         """The solution, if there is clearly just one. Like sets of groups can nearly always change places."""
         if self.exist and not self._has_like_sets:
@@ -147,7 +147,7 @@ class Solutions:
     def _has_like_sets(self) -> bool:
         return any(len(family) > 1 for family in self.demand.like_sets)
 
-    @cached_property
+    @lazy
     def _chooser(self) -> Solver:
         return Solver(Slots(self.demand, self.puzzle, self.demand.choosing_order, {}), remember=True)
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 
 from msgspec import Struct
 
+from placement.objects.lazy import lazy
 from placement.objects.request import Resources
 
 # The amounts that a consumer holds on one provider, each with the number of providers on which it holds them.
@@ -32,7 +33,7 @@ class Mix:
     supplies: dict[str, Supply]
     hosts: int
 
-    @cached_property
+    @lazy
     def rarities(self) -> dict[int, float]:
         """By the code of each class, the share of hosts that lack it."""
         return {code_of(name): 1 - supply.hosts / self.hosts for name, supply in self.supplies.items()}

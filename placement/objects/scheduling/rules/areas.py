@@ -1,11 +1,11 @@
 """A scope's areas, in arrays over all hosts."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from placement.objects.arrays import Ints
+from placement.objects.lazy import lazy
 
 
 class Areas:
@@ -21,7 +21,7 @@ class Areas:
         pairs = [(position, area) for position, areas in self._others.items() for area in areas]
         self._other_hosts, self._other_areas = np.array(pairs, np.int64).reshape(-1, 2).T
 
-    @cached_property
+    @lazy
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.names)}
 
