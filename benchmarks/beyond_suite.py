@@ -87,6 +87,12 @@ _ROUTES = [
     Case("move", "Allocations", "flat", routes.an_instance_moves, rounds=15),
     Case("reshape", "POST /reshaper", "flat", routes.a_tree_is_reshaped, rounds=15),
     Case("commands", "Commands", "flat", routes.commands, rounds=3, is_warmed_up=False),
+    *(
+        Case(
+            f"commands-{fleet}", "Our own commands", fleet, routes.fleet_commands, upstream=False, floor=None, rounds=1
+        )
+        for fleet in ("flat", "huge", "numa", "hugenuma")
+    ),
     _get("versions", "/", rounds=50),
     _get("classes", "/resource_classes", counted="resource_classes", rounds=30),
     _get("traits", "/traits", counted="traits", rounds=30),

@@ -94,14 +94,34 @@ def _generation(turn, provider):
 
 
 def commands(turn):
-    service = turn.side.service(turn.setup)
-    for command in (
+    _time_commands(
+        turn,
         "placement-manage db sync",
         "placement-manage db version",
         "placement-manage db stamp head",
         "placement-manage db online_data_migrations",
         "placement-status upgrade check",
-    ):
+    )
+
+
+def fleet_commands(turn):
+    """Those that upstream does not have. None of them writes."""
+    host = turn.fleet.host(0).root.name
+    _time_commands(
+        turn,
+        "placement-manage hosts",
+        "placement-manage capacity",
+        f"placement-manage tree {host}",
+        "placement-manage explain resources=VCPU:512",
+        "placement-manage headroom resources=VCPU:8,MEMORY_MB:16384",
+        f"placement-manage drain {host}",
+        f"placement-manage remove --dry-run --with-allocations {host}",
+    )
+
+
+def _time_commands(turn, *commands):
+    service = turn.side.service(turn.setup)
+    for command in commands:
         program, *arguments = command.split()
         line = [service.bin / program, "--config-file", service.config_file, *arguments]
         start = time.perf_counter()

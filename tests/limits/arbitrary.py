@@ -39,6 +39,7 @@ _TEXTS = {
     "expand": ["inventories,usages", "traits", "aggregates"],
     "explain": ["true", "false"],
     "group_policy": ["none", "isolate"],
+    "hosts": [HOST],
     "inventories": _CLASSES,
     "limit": ["1", "1000"],
     "member_of": [ZONE, f"in:{ZONE},{HOST}", f"!{HOST}", f"!in:{ZONE},{HOST}"],
@@ -50,11 +51,18 @@ _TEXTS = {
     "root_required": ["CUSTOM_FAST", "!CUSTOM_FAST", "in:CUSTOM_FAST,HW_CPU_X86_AVX"],
     "same_subtree": ["1", "1,2", "1,_a"],
     "selection": ["reweigh", "first_hosts"],
+    "to": [f"member_of={ZONE}"],
     "traits": _TRAITS,
     "weigh": ["VCPU", "VCPU:2"],
     "workload": ["web", "batch"],
     "workloads": ["web", "batch"],
 }
+# The fields that a body then needs, and those that it may not have.
+_WAYS = [
+    ({"request", "consumers"}, {"groups"}),
+    ({"groups"}, {"request", "consumers", "workload"}),
+    ({"hosts"}, {"member_of"}),
+]
 
 
 def build_fleet(client):
@@ -155,10 +163,9 @@ class Arbitrary:
         return self._scalar(kind, name)
 
     def _usual_fields(self, kind):
-        """The required ones and some others. A batch has either `groups`, or the fields that they stand for."""
-        needed, barred = {"request", "consumers"}, {"groups"}
-        if any(field.name == "groups" for field in kind.fields) and self.random.random() < 0.5:
-            needed, barred = barred, needed | {"workload"}
+        """The required ones and some others. Of two sets of fields that stand for each other, just one."""
+        names = {field.name for field in kind.fields}
+        needed, barred = self.random.choice([way for way in _WAYS if way[0] <= names] or [(set(), set())])
         fields = [field for field in kind.fields if field.name not in barred]
         return [field for field in fields if field.required or field.name in needed or self.random.random() < 0.4]
 
